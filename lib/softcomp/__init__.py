@@ -1,0 +1,1 @@
+"""A runnable companion to four soft-computing papers."""

@@ -1,0 +1,46 @@
+"""Checks of settings, with errors that name the cause."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+
+def suggest(name: object, valid: Iterable[object]) -> str:
+    """A sentence that offers the valid name nearest to a wrong one."""
+    spellings = {str(option).casefold(): option for option in valid}
+    nearest = difflib.get_close_matches(str(name).casefold(), spellings, n=1, cutoff=0)
+    return f"Did you mean {str(spellings[nearest[0]])!r}?" if nearest else ""
+
+
+def check_choice(setting: str, value: object, valid: Collection[object]) -> None:
+    """Refuse a value that is not one of `valid`."""
+    if value not in list(valid):
+        options = ", ".join(map(repr, valid))
+        raise ValueError(
+            f"{setting} must be one of {options}, not {value!r}. {suggest(value, valid)}"
+        )
+
+
+def check_count(setting: str, value: object, minimum: int = 1) -> None:
+    """Refuse anything but a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{setting} must be a whole number of at least {minimum}, not {value!r}.")
+
+
+def check_number(
+    setting: str, value: object, low: float = -math.inf, high: float = math.inf
+) -> None:
+    """Refuse anything but a finite number from `low` to `high`, both included."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise ValueError(f"{setting} must be a finite number, not {value!r}.")
+    if not low <= float(value) <= high:
+        limits = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise ValueError(f"{setting} must be {limits}, not {value!r}.")
+
+
+def check_positive(setting: str, value: float) -> None:
+    """Refuse anything but a finite number above zero."""
+    check_number(setting, value)
+    if value <= 0:
+        raise ValueError(f"{setting} must be positive, not {value!r}.")

@@ -1,0 +1,22 @@
+"""Seeds that leave the global random state alone."""
+
+import numpy as np
+
+from softcomp.core.checks import check_count
+
+RandomState = int | np.random.Generator | np.random.RandomState | None
+
+
+def root_seed(random_state: RandomState) -> int:
+    """One integer from any `random_state`. Fresh entropy for None."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    check_count("random_state", random_state, minimum=0)
+    return int(random_state)
+
+
+def stream(random_state: RandomState, *key: int) -> np.random.Generator:
+    """An independent generator for each key, so that no part depends on what others drew."""
+    return np.random.default_rng(np.random.SeedSequence(root_seed(random_state), spawn_key=key))
