@@ -1,0 +1,163 @@
+"""Two generators of burns. Both are reconstructions: the paper's measurements are not public."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.signal import lfilter
+from scipy.special import expit
+
+from softcomp.core.checks import check_count, check_number
+from softcomp.core.seeding import RandomState, root_seed, stream
+from softcomp.fire.printed import table3
+
+STEP = 5.0  # seconds, as in the paper
+GUST_MEMORY = 0.56  # autocorrelation of wind at 5 s, measured with a sonic anemometer
+
+# Assumed, and fixed before any model was trained.
+RESPONSE_MEMORY = np.exp(-STEP / 10)  # the front takes 10 s to answer a gust
+PATCH_MEMORY = np.exp(-STEP / 60)  # and a minute to cross a patch of fuel
+PATCH_SD = 0.2  # of the logarithm of the rate
+NOISE_SD = 0.1  # the camera's relative error
+
+_MAX_PASSES = 300
+
+
+def steady_rate(wind: ArrayLike) -> np.ndarray:
+    """R = R0 (1 + C U^B): Rothermel's rate in mm/s at a midflame wind U in m/s. Lesson 10.
+
+    The constants give Behave's values for fuel model 8 (timber litter), dry, on flat ground.
+    """
+    return 1.3252 * (1 + 2.2878 * np.asarray(wind, dtype=float) ** 1.4845)
+
+
+def simulate_burns(
+    n_burns: int = 13,
+    *,
+    steps: int = 120,
+    coupling: float = 0.5,
+    wind_scale: float = 1.0,
+    wind: ArrayLike | None = None,
+    ideal: bool = False,
+    random_state: RandomState = None,
+) -> pd.DataFrame:
+    """Burns with the means and SDs of Table 3, as a frame of burn, time, rate, wind. Lesson 10.
+
+        log U(t) = a + b [gust(t) + coupling * standardised log S(t-1)]
+        r(t)     = m r(t-1) + (1 - m) R(U(t-1))
+        log S(t) = p + q [log r(t) + patch(t)]          F(t) = S(t) exp(noise(t))
+
+    Each burn's a, b, p and q are solved so that it matches its row of Table 3; burn 14 starts
+    the table again. `coupling` is the fire's draught beside the gusts, and is our invention.
+    `wind_scale` multiplies the wind, and the mean rate follows by `steady_rate`. `wind`, of
+    shape (n_burns, steps), replaces the simulated wind, and no fire then acts on it.
+    `ideal` adds a column: the forecast of the rate by someone who knew the hidden state one
+    step earlier. Its error is the noise floor.
+    """
+    check_count("n_burns", n_burns)
+    check_count("steps", steps, minimum=10)
+    check_number("coupling", coupling, 0, 2)
+    check_number("wind_scale", wind_scale, 0.1, 10)
+    seed = root_seed(random_state)
+    draws = np.stack([stream(seed, n).standard_normal((3, steps)) for n in range(n_burns)], axis=1)
+    gusts = _autoregressive(draws[0], GUST_MEMORY)
+    patches = PATCH_SD * _autoregressive(draws[1], PATCH_MEMORY)
+    noise = np.exp(NOISE_SD * draws[2])
+
+    rate_mean, rate_sd, wind_mean, wind_sd = table3().to_numpy().T[:, np.arange(n_burns) % 13, None]
+    given = None if wind is None else wind_scale * _checked_wind(wind, (n_burns, steps))
+    level = wind_scale * wind_mean if given is None else given.mean(axis=1, keepdims=True)
+    rate_level = rate_mean * steady_rate(level) / steady_rate(wind_mean)
+
+    # Wind, fire and the constants depend on each other, so they are relaxed together.
+    draught, b, q = np.zeros_like(gusts), wind_sd / wind_mean, np.ones_like(rate_mean)
+    for _ in range(_MAX_PASSES):
+        speed = np.exp(b * _standardised(gusts + coupling * draught)) if given is None else given
+        speed = speed * level / speed.mean(axis=1, keepdims=True).clip(1e-300)
+        steady = _delayed(steady_rate(speed))
+        response = _relaxed((1 - RESPONSE_MEMORY) * steady, RESPONSE_MEMORY, steady[:, :1])
+        state = np.log(response) + patches
+        rate = np.exp(q * state) * noise
+        scale = rate_level / rate.mean(axis=1, keepdims=True)
+        earlier, draught = draught, (draught + _delayed(_standardised(state))) / 2
+        if given is None:
+            b = b * (wind_sd / wind_mean / _variation(speed)) ** 0.5
+        exponent, q = q, q * (rate_sd / rate_mean / _variation(rate)) ** 0.5
+        if max(np.abs(draught - earlier).max(), np.abs(q - exponent).max()) < 1e-9:
+            break
+
+    columns = {"rate": scale * rate, "wind": speed}
+    if ideal:
+        expected = np.log(response) + PATCH_MEMORY * _delayed(patches)
+        columns["ideal"] = scale * np.exp(exponent * expected)
+    return _long_frame(columns)
+
+
+def simulate_flaring_burns(
+    n_burns: int = 13, *, steps: int = 120, ideal: bool = False, random_state: RandomState = None
+) -> pd.DataFrame:
+    """Burns by other laws than `simulate_burns`, on which no default was tuned. Lesson 13.
+
+    The wind is the length of a wandering vector. The rate saturates with the wind, and a gust
+    past a threshold flares the fire up until its fine fuel runs low. It speeds up faster than it
+    dies down. The noise is additive and heavy-tailed. `ideal` is as in `simulate_burns`.
+    """
+    check_count("n_burns", n_burns)
+    check_count("steps", steps, minimum=10)
+    seed = root_seed(random_state)
+    streams = [stream(seed, n) for n in range(n_burns)]
+    breeze, dryness = np.array([rng.uniform((0.9, 0.7), (1.7, 1.3)) for rng in streams]).T
+    eddies = _autoregressive(np.array([rng.standard_normal((2, steps)) for rng in streams]), 0.75)
+    noise = 0.4 * np.array([rng.standard_t(5, steps) for rng in streams])
+    wind = np.hypot(breeze[:, None] + 0.45 * eddies[:, 0], 0.45 * eddies[:, 1])
+
+    true, fuel = np.empty_like(wind), np.ones(n_burns)
+    true[:, 0] = 5 * dryness * np.tanh(wind[:, 0] / 1.5)
+    for t in range(1, steps):
+        flare = fuel * expit((wind[:, t - 1] - 1.7) / 0.1)
+        gap = dryness * (5 * np.tanh(wind[:, t - 1] / 1.5) + 10 * flare) - true[:, t - 1]
+        true[:, t] = true[:, t - 1] + np.where(gap > 0, 0.7, 0.25) * gap
+        fuel = fuel + 0.1 * (1 - fuel) - 0.15 * flare
+    columns = {"rate": np.maximum(true + noise, 0), "wind": wind}
+    return _long_frame(columns | {"ideal": true} if ideal else columns)
+
+
+def _checked_wind(wind: ArrayLike, shape: tuple[int, int]) -> np.ndarray:
+    speeds = np.asarray(wind, dtype=float)
+    if speeds.shape != shape:
+        raise ValueError(
+            f"wind must have the shape (n_burns, steps) = {shape}, not {speeds.shape}."
+        )
+    faulty = ~(np.isfinite(speeds) & (speeds >= 0)).all(axis=1)
+    if faulty.any():
+        raise ValueError(f"The wind of burn {faulty.argmax() + 1} is negative or not finite.")
+    return speeds
+
+
+def _relaxed(push: np.ndarray, memory: float, start: np.ndarray) -> np.ndarray:
+    """x(t) = memory x(t-1) + push(t) along the last axis, from x(-1) = start."""
+    return lfilter([1], [1, -memory], push, zi=memory * start)[0]
+
+
+def _autoregressive(draws: np.ndarray, memory: float) -> np.ndarray:
+    """A stationary series of unit variance whose autocorrelation at one step is `memory`."""
+    first = draws[..., :1]
+    rest = _relaxed(np.sqrt(1 - memory**2) * draws[..., 1:], memory, first)
+    return np.concatenate([first, rest], axis=-1)
+
+
+def _delayed(series: np.ndarray) -> np.ndarray:
+    return np.concatenate([series[:, :1], series[:, :-1]], axis=1)
+
+
+def _standardised(series: np.ndarray) -> np.ndarray:
+    return (series - series.mean(axis=1, keepdims=True)) / series.std(axis=1, keepdims=True)
+
+
+def _variation(series: np.ndarray) -> np.ndarray:
+    return series.std(axis=1, ddof=1, keepdims=True) / series.mean(axis=1, keepdims=True)
+
+
+def _long_frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    burn, step = np.indices(columns["rate"].shape).reshape(2, -1)
+    values = {name: series.ravel() for name, series in columns.items()}
+    return pd.DataFrame({"burn": burn + 1, "time": STEP * step, **values})
