@@ -1,0 +1,5 @@
+"""`python -m softcomp` is the `softcomp` command."""
+
+from softcomp.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,41 @@
+"""What a lesson calls: the theme, figures, tables, statements, claims, explorers and checkers."""
+
+from softcomp.book.checker import check
+from softcomp.book.claims import claim, ledger
+from softcomp.book.explorer import explore
+from softcomp.book.figures import figure
+from softcomp.book.tables import say, table
+from softcomp.book.theme import start
+from softcomp.book.verdicts import (
+    INCONCLUSIVE,
+    NOT_REPRODUCED,
+    NOT_TESTABLE,
+    REPRODUCED,
+    Interval,
+    above,
+    all_of,
+    below,
+    holds,
+    interval,
+)
+
+__all__ = [
+    "INCONCLUSIVE",
+    "NOT_REPRODUCED",
+    "NOT_TESTABLE",
+    "REPRODUCED",
+    "Interval",
+    "above",
+    "all_of",
+    "below",
+    "check",
+    "claim",
+    "explore",
+    "figure",
+    "holds",
+    "interval",
+    "ledger",
+    "say",
+    "start",
+    "table",
+]

@@ -1,0 +1,97 @@
+"""Showing and saving a figure, with its stamp and its plotted numbers."""
+
+import base64
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+from PIL import Image
+
+from softcomp.book.plotted import plotted_numbers
+from softcomp.book.record import EXACT, record, show, sources, stamp
+from softcomp.book.tables import as_csv, caption_html
+
+SLIDE_DPI = 160
+SCREEN_DPI = 90
+
+# Without dates and version numbers, a repeated run gives the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None},
+}
+
+
+def figure(
+    drawing: Any,
+    name: str,
+    caption: str,
+    *,
+    data: str | Iterable[str],
+    tolerance: float = EXACT,
+    shows_rows: bool = False,
+) -> None:
+    """Show a figure, or the figure of some axes, and save it with a CSV of what it plots.
+
+    `data` says what it rests on: printed, simulated, real, derived, diagram, or several of these.
+    `tolerance` is the RMS change of a series, over its panel's span, that another processor may
+    cause. With `shows_rows` the CSV holds only means, for data that we may not redistribute.
+    """
+    kinds, style, canvas = sources(data), record.style, figure_of(drawing)
+    if style.width:
+        canvas.set_size_inches(canvas.get_size_inches() * style.width / canvas.get_figwidth())
+    frame = _stamp(canvas, stamp(kinds))
+    png = render(canvas, "png", SLIDE_DPI, frame)
+    if record.stage:
+        about = {"kind": "figure", "caption": caption, "data": kinds}
+        picture = png if style.format == "png" else render(canvas, style.format, 300, frame)
+        record.save(name, style.format, picture, about)
+        numbers = as_csv(plotted_numbers(canvas, summarise=shows_rows), digits=6)
+        record.save(name, "csv", numbers, {**about, "kind": "numbers", "tolerance": tolerance})
+    show_picture(png, canvas)
+    show("caption", {"text/html": caption_html(caption)})
+
+
+def figure_of(drawing: Any) -> Figure:
+    """The figure behind a figure, axes or an array of axes, taken out of pyplot's hands."""
+    canvas = np.ravel(drawing)[0].figure.figure
+    plt.close(canvas)  # or the inline backend would show it a second time
+    return canvas
+
+
+def render(canvas: Figure, format: str, dpi: int, frame: Bbox | None = None) -> bytes:
+    buffer = io.BytesIO()
+    canvas.savefig(buffer, format=format, dpi=dpi, bbox_inches=frame, metadata=_METADATA[format])
+    return buffer.getvalue()
+
+
+def show_picture(png: bytes, canvas: Figure) -> None:
+    """Display a PNG in 256 colours, which makes a stored notebook a third of the size."""
+    buffer = io.BytesIO()
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
+    size = {"width": round(canvas.get_figwidth() * SCREEN_DPI)}
+    show("figure", {"image/png": base64.b64encode(buffer.getvalue()).decode()}, {"image/png": size})
+
+
+def _stamp(canvas: Figure, text: str) -> Bbox:
+    """Write in a strip below the figure, clear of any layout. Returns the frame of both."""
+    width, height = canvas.get_size_inches()
+    strip = 1.5 * plt.rcParams["font.size"] / 72
+    canvas.text(
+        width - 0.06,
+        -strip / 2,
+        text,
+        transform=canvas.dpi_scale_trans,
+        in_layout=False,
+        ha="right",
+        va="center",
+        size="x-small",
+        style="italic",
+        color="#555555",
+    )
+    return Bbox.from_extents(0, -strip, width, height)

@@ -1,0 +1,109 @@
+"""Showing and saving tables and computed statements."""
+
+import html
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from softcomp.book.record import EXACT, record, show, sources, stamp
+
+# A spreadsheet runs a cell that starts with one of these, unless the cell is a plain number.
+_FORMULA = re.compile(r"(?![+-]?[\d.]+(e[+-]?\d+)?$)[=+\-@\t\r]")
+
+
+def table(
+    frame: pd.DataFrame | pd.Series,
+    name: str,
+    caption: str,
+    *,
+    data: str | Iterable[str],
+    digits: int = 3,
+    tolerance: float = EXACT,
+) -> None:
+    """Show a table with `digits` decimals. Save it as CSV, and as LaTeX beside PDF or SVG figures.
+
+    An index that is named, or is not whole numbers, becomes a column. `tolerance` is the change of
+    a number, over its column's largest magnitude, that another processor may cause.
+    """
+    kinds, flat = sources(data), _flat(pd.DataFrame(frame))
+    shown = flat.map(partial(_cell, digits=digits))
+    about = {"kind": "table", "caption": caption, "data": kinds}
+    record.save(name, "csv", as_csv(flat, digits=10), {**about, "tolerance": tolerance})
+    if record.style.format != "png":
+        record.save(name, "tex", _latex(shown, flat).encode(), about)
+    note = caption_html(f"{caption} ({stamp(kinds)}.)")
+    show("table", {"text/html": table_html(shown.map(html.escape), flat) + note})
+
+
+def say(markdown: str, *, tolerance: float = EXACT) -> None:
+    """State a computed result. Tests compare its words exactly, and its numbers to `tolerance`."""
+    record.add("statements", {"text": markdown, "tolerance": tolerance})
+    show("statement", {"text/markdown": markdown})
+
+
+def as_csv(frame: pd.DataFrame, digits: int) -> bytes:
+    """CSV with `digits` significant digits, in which no text can pass for a formula."""
+    safe = frame.rename(columns=_defused)
+    for position in range(safe.shape[1]):
+        if not pd.api.types.is_numeric_dtype(column := safe.iloc[:, position]):
+            safe.isetitem(position, column.astype(object).map(_defused))
+    return safe.to_csv(index=False, float_format=f"%.{digits}g", lineterminator="\n").encode()
+
+
+def caption_html(caption: str) -> str:
+    return f'<p style="opacity:0.75;font-size:0.95em">{html.escape(caption)}</p>'
+
+
+def table_html(cells: pd.DataFrame, values: pd.DataFrame) -> str:
+    """A table of cells that are HTML already, with the numeric columns of `values` set right."""
+    sides = ["right" if numeric else "left" for numeric in _numeric(values)]
+
+    def row(tag: str, texts: Iterable[str]) -> str:
+        pairs = zip(sides, texts, strict=True)
+        return "".join(f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in pairs)
+
+    head = row("th", map(html.escape, cells.columns))
+    body = "".join(f"<tr>{row('td', texts)}</tr>\n" for texts in cells.to_numpy())
+    return (
+        '<table class="dataframe tex2jax_ignore mathjax_ignore" style="margin-left:0">\n'
+        f"<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody></table>"
+    )
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with one row of headings and no index."""
+    headings = [
+        " ".join(map(str, heading)).strip() if isinstance(heading, tuple) else str(heading)
+        for heading in frame.columns
+    ]
+    frame = frame.set_axis(headings, axis="columns")
+    if not any(frame.index.names) and pd.api.types.is_integer_dtype(frame.index):
+        return frame.reset_index(drop=True)
+    names = [str(name or "name") for name in frame.index.names]
+    return frame.reset_index(names=names, allow_duplicates=True)
+
+
+def _numeric(frame: pd.DataFrame) -> list[bool]:
+    return [pd.api.types.is_any_real_numeric_dtype(kind) for kind in frame.dtypes]
+
+
+def _cell(value: Any, digits: int) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if not pd.api.types.is_float(value):
+        return str(value)
+    out_of_reach = 0 < abs(value) < min(10.0 ** (1 - digits), 0.01) or abs(value) >= 1e7
+    return f"{value:.2g}" if out_of_reach else f"{value:z.{digits}f}"
+
+
+def _defused(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _latex(shown: pd.DataFrame, values: pd.DataFrame) -> str:
+    styler = shown.style.hide().format(escape="latex").format_index(escape="latex", axis="columns")
+    alignment = "".join("r" if numeric else "l" for numeric in _numeric(values))
+    return styler.to_latex(hrules=True, column_format=alignment)

@@ -1,0 +1,169 @@
+"""A folder of results: staging, moving a notebook's files into place, the ledger and the manifest.
+
+Everything is written in a hidden folder on the same disk first, and only then renamed, under a
+lock. So a full disk, a signal or a second run never leaves a file half written.
+"""
+
+import csv
+import io
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from softcomp.cli.errors import RefusedError
+from softcomp.cli.lessons import Lesson
+from softcomp.core.stage import CLAIM_COLUMNS, Stage
+
+LEDGER, MANIFEST = "claims.csv", "manifest.json"
+Fragment = dict[str, Any]
+
+
+class Results:
+    """`<chapter>/<notebook>.json` is a notebook's fragment, from which the two indexes derive."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        self.lock = FileLock(folder / ".lock")
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A hidden folder for this run. Those that dead runs left behind are cleared away."""
+        with self.lock:
+            self._refuse_foreign([LEDGER, MANIFEST], self._fragments())
+            for old in self.folder.glob(".staging-*"):
+                with suppress(Timeout):
+                    FileLock(old / "in-use").acquire(timeout=0).lock.release()
+                    shutil.rmtree(old, ignore_errors=True)
+            folder = Path(tempfile.mkdtemp(prefix=".staging-", dir=self.folder))
+            in_use = FileLock(folder / "in-use")
+            in_use.acquire()
+        try:
+            yield folder
+        finally:
+            with self.lock:
+                in_use.release()
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def publish(
+        self, lesson: Lesson, stage: Stage, provenance: dict[str, Any], executed: bytes | None
+    ) -> Fragment:
+        """Put the stage's files in place of those of the lesson's last run."""
+        fragment = {"notebook": lesson.name, "chapter": lesson.chapter, **provenance}
+        fragment |= read_record(stage)
+        moves = {f"{lesson.chapter}/{name}": stage.folder / name for name in fragment["files"]}
+        fragment["executed"] = f"notebooks/{lesson.path.name}" if executed else None
+        with self.lock:
+            fragments = self._fragments()
+            earlier = fragments.get(lesson.name)
+            if earlier:
+                fragment["files"] |= self._other_formats(earlier, fragment, stage)
+            updated = dict(sorted({**fragments, lesson.name: fragment}.items()))
+            written = {
+                _fragment_path(fragment): _json(fragment),
+                LEDGER: _ledger(updated),
+                MANIFEST: _manifest(updated),
+            }
+            if executed:
+                written[fragment["executed"]] = executed
+            staged = {name: stage.folder / Path(name).name for name in written}
+            # The fragment goes first: if the power fails, it still says which files are ours.
+            moves = staged | moves
+            self._refuse_foreign(list(moves), fragments)
+            for name, content in written.items():
+                staged[name].write_bytes(content)
+            for name in moves:
+                (self.folder / name).parent.mkdir(exist_ok=True)
+            for name, source in moves.items():
+                source.replace(self.folder / name)
+            for name in _owned(earlier) - _owned(fragment) if earlier else ():
+                (self.folder / name).unlink(missing_ok=True)
+        return fragment
+
+    def _fragments(self) -> dict[str, Fragment]:
+        fragments = {}
+        for path in sorted(self.folder.glob("*/[0-9][0-9]_*.json")):
+            with suppress(ValueError, KeyError, TypeError):  # then it is not one of ours
+                fragment = json.loads(path.read_bytes())
+                if self.folder / _fragment_path(fragment) == path:
+                    fragments[fragment["notebook"]] = fragment
+        return fragments
+
+    def _other_formats(self, earlier: Fragment, new: Fragment, stage: Stage) -> dict[str, Any]:
+        """An earlier PDF stays beside a new SVG as long as it shows the same numbers."""
+        kept = {}
+        for name, about in earlier["files"].items():
+            old = self.folder / earlier["chapter"] / name
+            numbers = old.with_suffix(".csv")
+            if name in new["files"] or numbers.name not in new["files"]:
+                continue
+            with suppress(FileNotFoundError):
+                if numbers.read_bytes() == (stage.folder / numbers.name).read_bytes():
+                    kept |= {name: about} if old.exists() else {}
+        return kept
+
+    def _refuse_foreign(self, names: list[str], fragments: dict[str, Fragment]) -> None:
+        ours = set().union(*map(_owned, fragments.values()))
+        for name in names:
+            if name not in ours and (self.folder / name).exists():
+                raise RefusedError(
+                    f"{self.folder / name} is in the way, and no earlier run lists it as its own. "
+                    "Move it, or choose another --out."
+                )
+
+
+def read_record(stage: Stage) -> Fragment:
+    """What a notebook saved. One that never calls `book` has saved nothing."""
+    if stage.record.exists():
+        return json.loads(stage.record.read_bytes())
+    return {"files": {}, "claims": [], "statements": []}
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".staging-", dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def _fragment_path(fragment: Fragment) -> str:
+    return f"{fragment['chapter']}/{fragment['notebook']}.json"
+
+
+def _owned(fragment: Fragment) -> set[str]:
+    files = {f"{fragment['chapter']}/{Path(name).name}" for name in fragment["files"]}
+    executed = {f"notebooks/{fragment['notebook']}.ipynb"} if fragment["executed"] else set()
+    return {LEDGER, MANIFEST, _fragment_path(fragment), *files, *executed}
+
+
+def _ledger(fragments: dict[str, Fragment]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, CLAIM_COLUMNS, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for name, fragment in fragments.items():
+        origin = {"chapter": fragment["chapter"], "notebook": name}
+        writer.writerows(claim | origin for claim in fragment["claims"])
+    return text.getvalue().encode()
+
+
+def _manifest(fragments: dict[str, Fragment]) -> bytes:
+    provenance = ("notebook", "parameters", "data_hashes", "versions")
+    return _json(
+        {
+            f"{fragment['chapter']}/{name}": {key: fragment[key] for key in provenance}
+            for fragment in fragments.values()
+            for name in sorted(fragment["files"])
+        }
+    )
+
+
+def _json(content: Any) -> bytes:
+    return (json.dumps(content, indent=1, ensure_ascii=False, default=repr) + "\n").encode()

@@ -1,0 +1,62 @@
+"""The commands that hand over to other tools: `test`, `lab` and `init`."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from softcomp.cli import lessons
+from softcomp.cli.errors import RefusedError
+from softcomp.core import places
+
+START = "00_start_here.ipynb"
+
+
+def test(pytest_arguments: list[str]) -> int:
+    """Lint, types, unit tests and notebook tests. With arguments, pytest alone."""
+    root = places.checkout()
+    if root is None:
+        raise RefusedError("The tests come with a checkout of the project, not with the wheel.")
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]
+    if pytest_arguments:
+        checks = []
+    # A notebook's cells share a kernel, so each file stays with one process.
+    checks.append(["pytest", "-n", "auto", "--dist", "loadfile", *pytest_arguments])
+    failed = []
+    for check in checks:
+        print("$", *check, flush=True)
+        if subprocess.call([sys.executable, "-m", *check], cwd=root):
+            failed.append(check[0])
+    if failed:
+        print(f"Failed: {', '.join(failed)}")
+    return int(bool(failed))
+
+
+def lab(jupyter_arguments: list[str]) -> int:
+    """JupyterLab in this process, so that signals reach it and it can stop its kernels."""
+    if places.checkout() is None and not Path(START).exists():
+        raise RefusedError("Make a copy to work in with `softcomp init DIR`, and start from DIR.")
+    folder = places.notebooks() if places.checkout() else Path.cwd()
+    # Jupyter prefers a user's own `python3` kernel, which may lack the project, to this one.
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    os.environ.pop("MPLBACKEND", None)
+    from jupyterlab.labapp import LabApp
+
+    start = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{START}"]
+    LabApp.launch_instance([*start, *jupyter_arguments])
+    return 0
+
+
+def init(folder: Path) -> int:
+    """Copy the notebooks, without touching any that are there already."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for lesson in lessons.find(places.notebooks()):
+        copy = folder / lesson.path.name
+        if copy.exists():
+            print(f"kept   {copy}")
+        else:
+            print(f"wrote  {shutil.copyfile(lesson.path, copy)}")
+    return 0

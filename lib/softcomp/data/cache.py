@@ -1,0 +1,61 @@
+"""Loading the data sets, and fetching field data into the cache. Only `download` is online."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+import pooch
+
+from softcomp.core.checks import check_choice
+from softcomp.data.registry import DATA_SETS, DataSet, File
+
+
+class MissingDataError(FileNotFoundError):
+    """A data set is not in the cache, or its copy there is damaged."""
+
+
+def cache_folder() -> Path:
+    """`SOFTCOMP_DATA`, or else the user's cache folder."""
+    named = os.environ.get("SOFTCOMP_DATA")
+    return Path(named or pooch.os_cache("softcomp")).expanduser().absolute()
+
+
+def is_available(name: str) -> bool:
+    """Whether the data set's files are there. `load` also checks that they are whole."""
+    return all(_path(file).is_file() for file in _data_set(name).files)
+
+
+def load(name: str) -> pd.DataFrame:
+    """A data set of `DATA_SETS`, with its files' own columns, after checking each hash."""
+    data_set = _data_set(name)
+    frames = [pd.read_csv(_verified(name, file), **data_set.options) for file in data_set.files]
+    if data_set.runs:
+        frames = [frame.assign(run=run) for frame, run in zip(frames, data_set.runs, strict=True)]
+    table = pd.concat(frames, ignore_index=True).rename(columns=str.strip)
+    return table.rename(columns={"Unnamed: 0": "recording"})
+
+
+def download(name: str) -> None:
+    """Fetch the files that are missing or damaged. One with the wrong hash is never kept."""
+    for file in _data_set(name).files:
+        if file.url is not None:
+            fetch = pooch.HTTPDownloader(timeout=30)
+            pooch.retrieve(file.url, file.sha256, file.name, cache_folder(), downloader=fetch)
+
+
+def _data_set(name: str) -> DataSet:
+    check_choice("The data set", name, DATA_SETS)
+    return DATA_SETS[name]
+
+
+def _path(file: File) -> Path:
+    return (cache_folder() if file.url else Path(__file__).with_name("tables")) / file.name
+
+
+def _verified(name: str, file: File) -> Path:
+    path = _path(file)
+    if path.is_file() and pooch.file_hash(str(path)) == file.sha256:
+        return path
+    fault = "is damaged: its hash is wrong" if path.is_file() else "is missing"
+    remedy = f"`softcomp run --download` or data.download({name!r})" if file.url else "a reinstall"
+    raise MissingDataError(f"{path} {fault}. Get it with {remedy}.")
