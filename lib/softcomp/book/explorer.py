@@ -1,5 +1,7 @@
 """A picture with controls."""
 
+import base64
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -7,29 +9,38 @@ import ipywidgets
 from IPython.display import display
 
 from softcomp.book.figures import SCREEN_DPI, figure_of, render, show_picture
-from softcomp.book.record import record
+from softcomp.book.record import record, show
 
 
 def explore(draw: Callable[..., Any], **controls: Any) -> None:
     """Redraw `draw`, which returns a figure or axes, whenever one of the controls moves.
 
-    A control is a widget or an abbreviation of `ipywidgets.interact`. A widget leaves no picture
-    in a static viewer and swallows errors, so a headless run draws once, without it.
+    A control is a widget, or an abbreviation of `ipywidgets.interact` that starts at the default
+    of `draw`. A widget leaves no picture in a static viewer and swallows errors, so a headless run
+    draws once, without it.
     """
-
-    def redraw(**values: Any) -> None:
-        canvas = figure_of(draw(**values))
-        show_picture(render(canvas, "png", SCREEN_DPI), canvas)
-
-    redraw.__wrapped__ = draw  # type: ignore[attr-defined]  # the controls start at its defaults
-    panel = ipywidgets.interactive(redraw, **controls)
+    defaults = inspect.signature(draw).parameters
+    widgets = {
+        name: _widget(name, control, defaults[name].default) for name, control in controls.items()
+    }
     if record.stage:
-        redraw(**{widget._kwarg: widget.get_interact_value() for widget in panel.kwargs_widgets})
+        canvas = figure_of(draw(**{name: widget.value for name, widget in widgets.items()}))
+        show_picture(render(canvas, "png", SCREEN_DPI), canvas)
         print("Run this cell in JupyterLab to move the controls.")
         return
-    for widget in panel.kwargs_widgets:
-        if hasattr(widget, "style"):
-            widget.style.description_width = "initial"
-        if hasattr(widget, "continuous_update"):
-            widget.continuous_update = False
-    display(panel)
+
+    def redraw(**values: Any) -> None:
+        png = render(figure_of(draw(**values)), "png", SCREEN_DPI)
+        show("figure", {"image/png": base64.b64encode(png).decode()})
+
+    display(ipywidgets.VBox([*widgets.values(), ipywidgets.interactive_output(redraw, widgets)]))
+
+
+def _widget(name: str, control: Any, default: Any) -> ipywidgets.ValueWidget:
+    widget = ipywidgets.interactive.widget_from_abbrev(control, default)
+    widget.description = widget.description or name.replace("_", " ")
+    widget.style.description_width = "12em"
+    widget.layout.width = "36em"
+    if hasattr(widget, "continuous_update"):
+        widget.continuous_update = False  # redraws would queue up behind a dragged slider
+    return widget

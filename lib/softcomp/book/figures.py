@@ -70,12 +70,14 @@ def render(canvas: Figure, format: str, dpi: int, frame: Bbox | None = None) -> 
 
 
 def show_picture(png: bytes, canvas: Figure) -> None:
-    """Display a PNG in 256 colours, which makes a stored notebook a third of the size."""
-    buffer = io.BytesIO()
-    picture = Image.open(io.BytesIO(png)).convert("RGB")
-    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
+    """Display a PNG. In 256 colours it is a third of the size, but a colour scale needs more."""
+    if not any(ax.get_label() == "<colorbar>" for ax in canvas.axes):
+        buffer = io.BytesIO()
+        picture = Image.open(io.BytesIO(png)).convert("RGB")
+        picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
+        png = buffer.getvalue()
     size = {"width": round(canvas.get_figwidth() * SCREEN_DPI)}
-    show("figure", {"image/png": base64.b64encode(buffer.getvalue()).decode()}, {"image/png": size})
+    show("figure", {"image/png": base64.b64encode(png).decode()}, {"image/png": size})
 
 
 def _stamp(canvas: Figure, text: str) -> Bbox:
@@ -83,10 +85,9 @@ def _stamp(canvas: Figure, text: str) -> Bbox:
     width, height = canvas.get_size_inches()
     strip = 1.5 * plt.rcParams["font.size"] / 72
     canvas.text(
-        width - 0.06,
-        -strip / 2,
+        1 - 0.06 / width,
+        -strip / 2 / height,
         text,
-        transform=canvas.dpi_scale_trans,
         in_layout=False,
         ha="right",
         va="center",

@@ -22,8 +22,8 @@ _SMALLEST_GROUP = 5
 def plotted_numbers(figure: Figure, summarise: bool = False) -> pd.DataFrame:
     """One row a point. `value` is a colour's number, a bar's length or a circle's radius."""
     frames = []
-    panels = [ax for top in figure.axes for ax in (top, *top.child_axes)]
-    panels = [ax for ax in panels if isinstance(ax, Axes) and ax.get_label() != "<colorbar>"]
+    every = [ax for top in figure.axes for ax in (top, *top.child_axes)]
+    panels = [ax for ax in every if isinstance(ax, Axes) and ax.get_label() != "<colorbar>"]
     for number, ax in enumerate(panels, start=1):
         title = _one_line(ax.get_title("left") or ax.get_title())
         seen: Counter[str] = Counter()
@@ -73,7 +73,7 @@ def _series(ax: Axes) -> Iterator[tuple[str, pd.DataFrame]]:
 def _collection(collection: Any) -> pd.DataFrame:
     colours = collection.get_array()
     if isinstance(collection, collections.QuadMesh):
-        corners = collection.get_coordinates()
+        corners = np.asarray(collection.get_coordinates())
         centres = (corners[:-1, :-1] + corners[1:, 1:]) / 2
         places = corners if colours.size == corners[..., 0].size else centres
         return _coloured(places.reshape(-1, 2), colours)

@@ -97,7 +97,7 @@ class Results:
 
     def _other_formats(self, earlier: Fragment, new: Fragment, stage: Stage) -> dict[str, Any]:
         """An earlier PDF stays beside a new SVG as long as it shows the same numbers."""
-        kept = {}
+        kept: dict[str, Any] = {}
         for name, about in earlier["files"].items():
             old = self.folder / earlier["chapter"] / name
             numbers = old.with_suffix(".csv")
