@@ -86,7 +86,7 @@ def figure_differences(old, new, tolerance):
             yield f"{new_name} has {len(b)} points, where {name} had {len(a)}"
             continue
         b = b.iloc[np.linspace(0, len(b) - 1, len(a)).round().astype(int)]
-        for x, y in zip(a["text"].fillna(""), b["text"].fillna(""), strict=True):
+        for x, y in zip(a["text"], b["text"], strict=True):
             if not same_text(x, y, tolerance):
                 yield f"{name} reads {y!r}, not {x!r}"
         for column in ("x", "y", "value"):

@@ -21,6 +21,9 @@ from nbformat import NotebookNode
 
 from softcomp.cli.processes import end_all
 
+WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
 
 class OwnKernel(AsyncKernelManager):
     """A kernel of this interpreter, wherever the user's own `python3` kernelspec points."""
@@ -30,23 +33,23 @@ class OwnKernel(AsyncKernelManager):
 
 
 class Execution:
-    """One pass through a notebook. `failure` says where and why it stopped, if it did."""
+    """One pass through a notebook."""
 
     def __init__(self, notebook: NotebookNode, report: Callable[..., None]) -> None:
         self.notebook = notebook
-        self.failure: str | None = None
         self._report = report
         self._metadata = notebook.metadata.copy()
-        self._code = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source]
+        self._code = _code_cells(notebook)
         self._cells_begun = 0
-        self._source = ""
 
-    def run(self, timeout: int | None) -> None:
+    def run(self, timeout: int | None) -> str | None:
+        """Returns where and why it stopped, if it did."""
         # Kernels that start at the same moment can pick the same port, and then one of them dies.
         for _ in range(3):
-            self.failure = self._attempt(timeout)
-            if self._cells_begun or not self.failure:
+            failure = self._attempt(timeout)
+            if self._cells_begun or not failure:
                 break
+        return failure
 
     def _attempt(self, timeout: int | None) -> str | None:
         try:
@@ -70,18 +73,15 @@ class Execution:
         except CellTimeoutError:
             return self._here(f"still running after {timeout} s; --timeout allows more")
         except Exception as error:
-            return self._here(f"{getattr(error, 'ename', type(error).__name__)}: {_cause(error)}")
-        for output in self._widget_outputs():
-            if output["output_type"] == "error":
-                return self._widget_failure(output)
-        return None
+            kind = getattr(error, "ename", type(error).__name__)
+            return self._here(f"{kind}: {getattr(error, 'evalue', error)}")
+        return self._widget_failure()
 
     def _keep(self, notebook: NotebookNode) -> None:
         self.notebook = notebook  # papermill's working copy, which it does not return on a failure
 
     def _begin(self, cell: NotebookNode, cell_index: int) -> None:
         self._cells_begun += 1
-        self._source = cell.source
         self._report(cell=self._cells_begun, cells=len(self._code))
 
     def _inspect(self, cell: NotebookNode, cell_index: int, execute_reply: dict) -> None:
@@ -92,18 +92,24 @@ class Execution:
     def _here(self, cause: str) -> str:
         if not self._cells_begun:
             return f"before the first cell: {cause}"
-        return f"cell {self._cells_begun} ({self._source.strip().splitlines()[0]}): {cause}"
+        return _at(self._cells_begun, self._code[self._cells_begun - 1], cause)
 
-    def _widgets(self) -> dict[str, Any]:
-        saved = self.notebook.metadata.get("widgets", {})
-        return saved.get("application/vnd.jupyter.widget-state+json", {}).get("state", {})
+    def _widget_failure(self) -> str | None:
+        """An error in a widget's callback shows in that widget alone, and papermill ignores it."""
+        widgets = self.notebook.metadata.get("widgets", {}).get(WIDGET_STATE, {}).get("state", {})
 
-    def _widget_outputs(self) -> Iterator[dict[str, Any]]:
-        for widget in self._widgets().values():
-            yield from widget["state"].get("outputs", [])
+        def errors(model: str) -> Iterator[dict[str, Any]]:
+            state = widgets.get(model.removeprefix("IPY_MODEL_"), {}).get("state", {})
+            yield from (out for out in state.get("outputs", ()) if out["output_type"] == "error")
+            for child in state.get("children", ()):
+                yield from errors(child)
 
-    def _widget_failure(self, output: dict[str, Any]) -> str:
-        return f"a widget's callback: {output['ename']}: {output['evalue']}"
+        for number, cell in enumerate(_code_cells(self.notebook), start=1):
+            views = (output.get("data", {}).get(WIDGET_VIEW) for output in cell.outputs)
+            for view in filter(None, views):
+                for error in errors(view["model_id"]):
+                    return _at(number, cell, f"{error['ename']}: {error['evalue']}")
+        return None
 
     def repeatable(self) -> NotebookNode:
         """The executed notebook without times, paths, versions and random widget names."""
@@ -114,12 +120,17 @@ class Execution:
             if not cell.metadata.get("tags"):
                 cell.metadata.pop("tags", None)
             for output in cell.get("outputs", ()):
-                output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+                output.get("data", {}).pop(WIDGET_VIEW, None)
         return self.notebook
 
 
-def _cause(error: Exception) -> str:
-    return str(getattr(error, "evalue", error))
+def _code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
+
+
+def _at(number: int, cell: NotebookNode, cause: str) -> str:
+    """Cells are numbered as in the margin of the executed notebook."""
+    return f"cell {number} ({cell.source.strip().splitlines()[0]}): {cause}"
 
 
 def _with_overrides(notebook: NotebookNode, source: str) -> NotebookNode:
@@ -149,10 +160,8 @@ def main() -> None:
     try:
         notebook = nbformat.reads(task["notebook"], as_version=4)
         execution = Execution(_with_overrides(notebook, task["overrides"]), report)
-        execution.run(task["timeout"])
-        report(failure=execution.failure)
-        executed = nbformat.writes(execution.repeatable()) + "\n"
-        report(executed=executed)
+        failure = execution.run(task["timeout"])
+        report(failure=failure, executed=nbformat.writes(execution.repeatable()) + "\n")
     except Exception as error:
         report(failure=f"{type(error).__name__}: {error}")
 

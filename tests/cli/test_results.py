@@ -1,0 +1,72 @@
+"""Publishing into a folder of results."""
+
+import errno
+import json
+from pathlib import Path
+
+import pytest
+
+from softcomp.cli.errors import RefusedError
+from softcomp.cli.lessons import Lesson
+from softcomp.cli.results import Results
+from softcomp.core.stage import Stage
+
+PROVENANCE = {"parameters": {}, "data_hashes": {}, "versions": {}}
+
+
+def publish(folder, files):
+    results = Results(folder)
+    with results.staging() as staging:
+        stage = Stage(staging, "11", folder / "claims.csv")
+        for name, text in files.items():
+            (staging / name).write_text(text)
+        record = {"files": {name: {} for name in files}, "claims": [], "statements": []}
+        stage.record.write_text(json.dumps(record))
+        results.publish(Lesson(Path("11_fire_a.ipynb"), b""), stage, PROVENANCE, b"{}")
+
+
+def names(folder):
+    return {path.name for path in (folder / "fire").iterdir()} - {"11_fire_a.json"}
+
+
+def test_a_dropped_figure_goes_and_a_file_of_the_user_stays(tmp_path):
+    publish(tmp_path, {"11_old.png": "a"})
+    (tmp_path / "fire/11_notes.json").write_text("[1]")
+    publish(tmp_path, {"11_new.png": "a"})
+    assert names(tmp_path) == {"11_new.png", "11_notes.json"}
+
+
+def test_another_format_stays_only_while_it_shows_the_same_numbers(tmp_path):
+    publish(tmp_path, {"11_a.pdf": "p", "11_a.csv": "1"})
+    publish(tmp_path, {"11_a.svg": "s", "11_a.csv": "1"})
+    assert names(tmp_path) == {"11_a.pdf", "11_a.svg", "11_a.csv"}
+    publish(tmp_path, {"11_a.svg": "t", "11_a.csv": "2"})
+    assert names(tmp_path) == {"11_a.svg", "11_a.csv"}
+
+
+@pytest.mark.parametrize("name", ["claims.csv", "fire/11_a.png", "notebooks/11_fire_a.ipynb"])
+def test_a_file_that_we_did_not_write_is_never_overwritten(project, tmp_path, name):
+    out = tmp_path / "out"
+    (out / name).parent.mkdir(parents=True)
+    (out / name).write_text("mine")
+    with pytest.raises(RefusedError, match="in the way"):
+        publish(out, {"11_a.png": "a"})
+    assert project.contents(out) == {name: b"mine"}
+
+
+@pytest.mark.parametrize(
+    "file", ["11_fire_a.json", "claims.csv", "manifest.json", "11_fire_a.ipynb"]
+)
+def test_a_disk_that_fills_at_any_write_changes_nothing(project, monkeypatch, file):
+    publish(project.figures, {"11_a.png": "old"})
+    before, write = project.contents(project.figures), Path.write_bytes
+
+    def write_until_full(path, content):
+        write(path, content[:1] if path.name == file else content)
+        if path.name == file:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", write_until_full)
+    with pytest.raises(OSError, match="No space"):
+        publish(project.figures, {"11_a.png": "new", "11_b.png": "new"})
+    assert project.contents(project.figures) == before
