@@ -1,0 +1,172 @@
+"""A checked frame of burns as arrays, cut into runs of evenly spaced rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from softcomp.core.checks import suggest
+
+VARIABLES = ["rate", "wind"]
+COLUMNS = ["burn", "time", *VARIABLES]
+#: Rows are one step apart if their interval is within this share of the step.
+JITTER = 0.25
+
+
+@dataclass(frozen=True)
+class Burns:
+    """Rows sorted by burn and time. A run is a stretch of one burn without a gap."""
+
+    values: np.ndarray  # (rows, 2): rate and wind
+    runs: np.ndarray  # (runs, 3): first row, row after the last, burn number
+    names: pd.Index  # of each burn number
+    order: np.ndarray  # where each row stands in the frame
+    end_times: pd.Series  # of each burn, in the frame's own type
+    step: float
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, step: float | None = None) -> "Burns":
+        """Check and sort a long frame. The step is the median interval unless it is given."""
+        _check_columns(frame)
+        number, names = pd.factorize(frame["burn"], sort=True)
+        if (number < 0).any():
+            raise ValueError(f"Row {frame.index[number.argmin()]} has no burn name.")
+        time, rate, wind = (_numbers(frame, column) for column in COLUMNS[1:])
+        order = np.lexsort((time, number))
+        number, intervals = number[order], np.diff(time[order])
+        within = np.diff(number) == 0
+
+        def refuse(faulty: np.ndarray, cause: str) -> None:
+            if faulty.any():
+                row = faulty.argmax()
+                place = f"Burn {names[number[row]]}, time {frame['time'].iloc[order[row]]}"
+                raise ValueError(f"{place}: {cause.format(interval=intervals[row])}")
+
+        refuse(within & (intervals == 0), "this time is repeated.")
+        if step is None:
+            if not within.any():
+                raise ValueError(f"Burn {names[0]} is too short: no burn has more than one row.")
+            step = float(f"{np.quantile(intervals[within], 0.5, method='lower'):.9g}")
+        uneven = f"the next row comes after {{interval:g}}, but the time step is {step:g}."
+        joined = within & (np.abs(intervals - step) <= JITTER * step)
+        refuse(within & ~joined & (intervals < step), f"{uneven} Resample the burn.")
+        never_joined = np.bincount(number[1:], joined, len(names))[number[1:]] == 0
+        refuse(within & never_joined, f"{uneven} No two rows of the burn are one step apart.")
+
+        first = np.flatnonzero(np.r_[True, ~joined])
+        runs = np.column_stack([first, np.r_[first[1:], len(frame)], number[first]])
+        end_times = frame["time"].iloc[order[np.r_[~within, True]]]
+        return cls(np.column_stack([rate, wind])[order], runs, names, order, end_times, step)
+
+    def check_trainable(self) -> None:
+        """Refuse a burn that holds no example to learn from."""
+        first, stop, burn = self.runs.T
+        if len(idle := np.setdiff1d(burn, burn[stop - first > 1])):
+            name = self.names[idle[0]]
+            raise ValueError(
+                f"Burn {name} is too short to train on: it has one row, and needs two."
+            )
+        if np.sum(stop - first - 1) < 2:
+            name = self.names[burn[0]]
+            raise ValueError(f"Burn {name} is too short to train on alone: it needs three rows.")
+
+    def times_ahead(self, steps: int) -> pd.Series:
+        """The next `steps` times of the first burn, then of the second, and so on."""
+        last = self.end_times.repeat(steps).reset_index(drop=True)
+        ahead = self.step * np.tile(np.arange(1, steps + 1), len(self.names))
+        if last.dtype.kind in "mM":
+            return last + pd.to_timedelta(ahead, unit="s")
+        return pd.to_numeric(last) + ahead
+
+
+def origins(runs: np.ndarray, ahead: int = 1) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows that have `ahead` more rows in their run: (row, rows up to it, rows after it)."""
+    counts = np.maximum(runs[:, 1] - runs[:, 0] - ahead, 0)
+    known = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts) + 1
+    rows = np.repeat(runs[:, 0], counts) + known - 1
+    return rows, known, np.repeat(runs[:, 1], counts) - rows - 1
+
+
+class Past(NamedTuple):
+    """All that a forecast from each of n origins may see."""
+
+    history: np.ndarray  # (n, depth, 2): the latest rows; a run's first row fills what is lacking
+    known: np.ndarray  # (n,): how many rows the run has had
+    mean: np.ndarray  # (n, 2): of those rows
+    sd: np.ndarray  # (n, 2)
+
+    def then(self, row: np.ndarray) -> "Past":
+        """One step on, with a forecast row in place of a measurement."""
+        history = np.concatenate([self.history[:, 1:], row[:, None]], axis=1)
+        return Past(history, self.known + 1, self.mean, self.sd)
+
+
+def pasts(
+    values: np.ndarray, rows: np.ndarray, known: np.ndarray, depth: int, at_once: int = 2**62
+) -> Iterator[Past]:
+    """The past of the origins `rows`, `at_once` of them at a time."""
+    first = rows - known + 1
+    run = np.zeros(len(values), int)
+    run[first] = 1
+    sums = pd.DataFrame(np.hstack([values, values**2])).groupby(run.cumsum()).cumsum().to_numpy()
+    mean, square = np.hsplit(sums[rows] / known[:, None], 2)
+    sd = np.sqrt(np.maximum(square - mean**2, 0))
+    for start in range(0, len(rows), at_once):
+        part = slice(start, start + at_once)
+        window = np.maximum(rows[part, None] + np.arange(1 - depth, 1), first[part, None])
+        yield Past(values.take(window, axis=0), known[part], mean[part], sd[part])
+
+
+def examples(values: np.ndarray, runs: np.ndarray, depth: int) -> tuple[Past, np.ndarray]:
+    """The past of every row that has a next row, and that next row."""
+    rows, known, _ = origins(runs)
+    return next(pasts(values, rows, known, depth)), values[rows + 1]
+
+
+def holdouts(runs: np.ndarray, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Up to five splits into (kept, held-out) runs: of whole burns, or of a lone burn's time."""
+    burns, group = np.unique(runs[:, 2], return_inverse=True)
+    if len(burns) > 1:
+        part = rng.permutation(len(burns))[group] % 5
+    else:
+        rows = origins(runs)[0]
+        fifth = np.arange(len(rows)) * 5 // len(rows)
+        cuts = np.flatnonzero((np.diff(rows) > 1) | (np.diff(fifth) > 0)) + 1
+        first, last = np.r_[0, cuts], np.r_[cuts - 1, -1]
+        runs = np.column_stack([rows[first], rows[last] + 2, np.full(len(first), burns[0])])
+        part = fifth[first]
+    return [(runs[part != k], runs[part == k]) for k in np.unique(part)[::-1]]
+
+
+def _check_columns(frame: pd.DataFrame) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"Burns must be a data frame of {COLUMNS}, not {type(frame).__name__}.")
+    for column in COLUMNS:
+        count = list(frame.columns).count(column)
+        if count == 0:
+            others = [name for name in frame.columns if name not in COLUMNS]
+            raise ValueError(f"The burns have no column {column!r}. {suggest(column, others)}")
+        if count > 1:
+            raise ValueError(f"The burns have {count} columns named {column!r}.")
+    if frame.empty:
+        raise ValueError("The burns have no rows.")
+
+
+def _numbers(frame: pd.DataFrame, column: str) -> np.ndarray:
+    """A column as finite floats. Dates and durations become seconds."""
+    given = frame[column]
+    if column == "time" and given.dtype.kind in "mM":
+        numbers = (given - given.min()).dt.total_seconds().to_numpy(float)
+    else:
+        numbers = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
+    faulty = ~(np.abs(numbers) < 1e100)  # larger values overflow when they are squared
+    if faulty.any():
+        row = faulty.argmax()
+        place = f"row {frame.index[row]}" if column == "time" else f"time {frame['time'].iloc[row]}"
+        raise ValueError(
+            f"Burn {frame['burn'].iloc[row]}, {place}: {column} is {given.iloc[row]}, not a finite "
+            "number. Mend the row or drop it: gaps are allowed."
+        )
+    return numbers
