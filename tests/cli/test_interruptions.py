@@ -15,9 +15,7 @@ from softcomp.core.stage import Stage
 stage = Stage.current()
 name = f"{stage.number}_figure.png"
 (stage.folder / name).write_bytes(pathlib.Path("content").read_bytes())
-_ = stage.record.write_text(
-    '{"files": {"%s": {"kind": "figure"}}, "claims": [{"id": "c"}], "statements": []}' % name
-)
+stage.write_record({"files": {name: {"kind": "figure"}}, "claims": [{"id": "c"}], "statements": []})
 """
 LINGER = """
 import os, subprocess, sys, time

@@ -1,7 +1,6 @@
 """Publishing into a folder of results."""
 
 import errno
-import json
 from pathlib import Path
 
 import pytest
@@ -21,7 +20,7 @@ def publish(folder, files):
         for name, text in files.items():
             (staging / name).write_text(text)
         record = {"files": {name: {} for name in files}, "claims": [], "statements": []}
-        stage.record.write_text(json.dumps(record))
+        stage.write_record(record)
         results.publish(Lesson(Path("11_fire_a.ipynb"), b""), stage, PROVENANCE, b"{}")
 
 

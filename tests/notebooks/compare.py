@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from softcomp.book.record import EXACT
-from softcomp.cli.results import read_record
 
 NUMBER = re.compile(r"[-+−]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?")
 #: Differences below this are rounding noise around zero.
@@ -16,7 +15,8 @@ NOISE = 1e-9
 
 def differences(lesson, stage, figures):
     folder = figures / lesson.chapter
-    stored, fresh = json.loads((folder / f"{lesson.name}.json").read_bytes()), read_record(stage)
+    stored, fresh = json.loads((folder / f"{lesson.name}.json").read_bytes()), stage.read_record()
+    stored["files"].pop(f"{lesson.number}_report.html", None)  # the driver's work
     if stored["files"].keys() != fresh["files"].keys():
         return [f"These files come or go: {sorted(stored['files'].keys() ^ fresh['files'].keys())}"]
     found = []

@@ -4,7 +4,7 @@ from softcomp.book.checker import check
 from softcomp.book.claims import claim, ledger
 from softcomp.book.explorer import explore
 from softcomp.book.figures import figure
-from softcomp.book.tables import say, table
+from softcomp.book.tables import attach, note, say, table
 from softcomp.book.theme import start
 from softcomp.book.verdicts import (
     INCONCLUSIVE,
@@ -27,6 +27,7 @@ __all__ = [
     "Interval",
     "above",
     "all_of",
+    "attach",
     "below",
     "check",
     "claim",
@@ -35,6 +36,7 @@ __all__ = [
     "holds",
     "interval",
     "ledger",
+    "note",
     "say",
     "start",
     "table",

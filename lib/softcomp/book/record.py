@@ -1,6 +1,5 @@
 """The running notebook's record of what it has shown, and the files that go with it."""
 
-import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -60,17 +59,14 @@ class Record:
                 raise ValueError(f"This notebook already has a figure or table named {name!r}.")
             (self.stage.folder / file).write_bytes(content)
             self._entries["files"][file] = about
-            self._write(self.stage)
+            self.stage.write_record(self._entries)
 
     def add(self, section: str, entry: dict[str, Any]) -> None:
         if self.stage:
             if "id" in entry and any(entry["id"] == old["id"] for old in self._entries[section]):
                 raise ValueError(f"This notebook already has a claim named {entry['id']!r}.")
             self._entries[section].append(entry)
-            self._write(self.stage)
-
-    def _write(self, stage: Stage) -> None:
-        stage.record.write_text(json.dumps(self._entries), encoding="utf-8")
+            self.stage.write_record(self._entries)
 
 
 record = Record()

@@ -10,6 +10,9 @@ import pandas as pd
 
 from softcomp.book.record import EXACT, record, show, sources, stamp
 
+#: Of a longer table only the start is shown. Its CSV has every row.
+LONGEST = 60
+_NO_MATH = "tex2jax_ignore mathjax_ignore"
 # A spreadsheet runs a cell that starts with one of these, unless the cell is a plain number.
 _FORMULA = re.compile(r"(?![+-]?[\d.]+(e[+-]?\d+)?$)[=+\-@\t\r]")
 
@@ -29,19 +32,36 @@ def table(
     a number, over its column's largest magnitude, that another processor may cause.
     """
     kinds, flat = sources(data), _flat(pd.DataFrame(frame))
-    shown = flat.map(partial(_cell, digits=digits))
+    shown = flat.head(LONGEST).map(partial(_cell, digits=digits))
+    if len(flat) > LONGEST:
+        shown = shown.head(LONGEST // 4)
     about = {"kind": "table", "caption": caption, "data": kinds}
     record.save(name, "csv", as_csv(flat, digits=10), {**about, "tolerance": tolerance})
     if record.style.format != "png":
         record.save(name, "tex", _latex(shown, flat).encode(), about)
-    note = caption_html(f"{caption} ({stamp(kinds)}.)")
-    show("table", {"text/html": table_html(shown.map(html.escape), flat) + note})
+    part = f" The first {len(shown)} of {len(flat):,} rows." * (len(shown) < len(flat))
+    legend = caption_html(f"{caption}{part} ({stamp(kinds)}.)")
+    show("table", {"text/html": table_html(shown.map(html.escape), flat) + legend})
 
 
 def say(markdown: str, *, tolerance: float = EXACT) -> None:
     """State a computed result. Tests compare its words exactly, and its numbers to `tolerance`."""
     record.add("statements", {"text": markdown, "tolerance": tolerance})
     show("statement", {"text/markdown": markdown})
+
+
+def note(*sentences: str, tolerance: float = EXACT) -> None:
+    """State results as plain text, which is the safe way to quote a user's names and labels."""
+    for sentence in sentences:
+        record.add("statements", {"text": sentence, "tolerance": tolerance})
+    paragraphs = "".join(f"<p>{html.escape(sentence)}</p>" for sentence in sentences)
+    show("statement", {"text/html": f'<div class="{_NO_MATH}">{paragraphs}</div>'})
+
+
+def attach(file: str, content: bytes) -> None:
+    """Save a file of any other kind with the figures."""
+    name, _, suffix = file.partition(".")
+    record.save(name, suffix, content, {"kind": "file"})
 
 
 def as_csv(frame: pd.DataFrame, digits: int) -> bytes:
@@ -68,7 +88,7 @@ def table_html(cells: pd.DataFrame, values: pd.DataFrame) -> str:
     head = row("th", map(html.escape, cells.columns))
     body = "".join(f"<tr>{row('td', texts)}</tr>\n" for texts in cells.to_numpy())
     return (
-        '<table class="dataframe tex2jax_ignore mathjax_ignore" style="margin-left:0">\n'
+        f'<table class="dataframe {_NO_MATH}" style="margin-left:0">\n'
         f"<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody></table>"
     )
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import pooch
 
 from softcomp import data
 from softcomp.cli import field
@@ -19,7 +20,8 @@ from softcomp.cli.display import Display
 from softcomp.cli.errors import RefusedError
 from softcomp.cli.job import FAILED, RAN, RUNNING, SKIPPED, STOPPED, WAITING, Job, Worker
 from softcomp.cli.plan import Plan
-from softcomp.cli.results import LEDGER, Results, replace_file
+from softcomp.cli.results import LEDGER, Results
+from softcomp.cli.writing import replace_file
 from softcomp.core import places
 from softcomp.core.stage import Stage
 
@@ -124,7 +126,7 @@ class Driver:
             job.status, job.note = FAILED, str(worker.failure)
             if executed:
                 replace_file(kept, executed)
-                job.note += f"\nSee {kept}"
+                job.note += "" if worker.reports.get("plain") else f"\nSee {kept}"
             return
         with self.results.lock:
             fragment = self.results.publish(
@@ -166,10 +168,12 @@ def _build() -> Path:
 
 def _provenance(job: Job) -> dict[str, Any]:
     files = [file for name in job.lesson.data_sets for file in data.DATA_SETS[name].files]
+    hashes = {file.name: file.sha256 for file in files}
+    hashes |= {path.name: pooch.file_hash(str(path)) for path in job.lesson.inputs(job.overrides)}
     versions = {name: metadata.version(name) for name in LIBRARIES.split()}
     return {
         "parameters": job.lesson.defaults | job.overrides,
-        "data_hashes": {file.name: file.sha256 for file in files},
+        "data_hashes": hashes,
         "versions": {"python": platform.python_version(), **versions},
     }
 
@@ -178,4 +182,6 @@ def _tally(fragment: dict[str, Any]) -> str:
     made = {(Path(name).stem, about["kind"]) for name, about in fragment["files"].items()}
     counts = {noun: sum(kind == noun for _, kind in made) for noun in ("figure", "table")}
     counts["claim"] = len(fragment["claims"])
-    return ", ".join(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
+    reports = [name for name, about in fragment["files"].items() if about["kind"] == "report"]
+    tally = [f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n]
+    return ", ".join(tally + [f"{fragment['chapter']}/{name}" for name in reports])

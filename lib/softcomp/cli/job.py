@@ -54,6 +54,7 @@ class Worker:
             "notebook": job.lesson.content.decode(),
             "overrides": parameters.as_source(job.overrides),
             "timeout": timeout,
+            "report": job.lesson.name if job.lesson.takes_file else None,
         }
         self._listener = threading.Thread(target=self._talk, args=[task], daemon=True)
         self._listener.start()

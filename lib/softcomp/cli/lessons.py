@@ -40,6 +40,16 @@ class Lesson:
     def defaults(self) -> dict[str, Any]:
         return parameters.declared(self.name, self._code(tag="parameters"))
 
+    @property
+    def takes_file(self) -> bool:
+        """Such a lesson runs a method on a user's file, and its run ends in an HTML report."""
+        return "file" in self.defaults
+
+    def inputs(self, overrides: dict[str, Any]) -> list[Path]:
+        """The user's files that these parameters name."""
+        names = ("file", "new", "process") if self.takes_file else ()
+        return [Path(overrides[name]).expanduser() for name in names if overrides.get(name)]
+
     @cached_property
     def data_sets(self) -> list[str]:
         """The names in its calls of `data.load("...")`."""

@@ -6,9 +6,10 @@ import re
 import sys
 from pathlib import Path
 
-from softcomp.cli import tools
+from softcomp.cli import lessons, tools
 from softcomp.cli.errors import RefusedError
 from softcomp.cli.plan import CELL_TIMEOUT, make_plan
+from softcomp.core import places
 from softcomp.core.checks import suggest
 from softcomp.core.stage import Style
 
@@ -18,13 +19,17 @@ commands:
   test [PYTEST ARGS]   lint, types, unit tests and notebook tests; with arguments, pytest alone
   lab [JUPYTER ARGS]   open JupyterLab at 00_start_here
   init DIR             copy the notebooks to a folder of your own
+  student DIR          write the edition without solutions
+  site DIR             build the static site
 
 examples:
   softcomp run                          regenerate figures/
   softcomp run 12 apnf                  one notebook and one chapter
   softcomp run 12 -p seed 3 --out mine
+  softcomp run 39 -p file features.xlsx -p target label
   softcomp run 21 --format pdf --width 15cm --font-size 9
 """
+_SELECTION = "a number, chapter or name (default: all)"
 _INCHES = {"in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}
 
 
@@ -37,15 +42,44 @@ def main(arguments: list[str] | None = None) -> int:
             case ["lab", *rest]:
                 return tools.lab(rest)
             case ["init", *rest]:
-                parser = argparse.ArgumentParser("softcomp init", description=tools.init.__doc__)
-                parser.add_argument("folder", metavar="DIR", type=Path)
+                parser = _folder_parser("init", "Copy the notebooks. Keeps any that are there.")
                 return tools.init(parser.parse_args(rest).folder)
+            case ["student", *rest]:
+                return _student(rest)
+            case ["site", *rest]:
+                return _site(rest)
         return _run(words[1:] if words[:1] == ["run"] else words)
     except (RefusedError, OSError) as error:
         print(f"softcomp: {error}", file=sys.stderr)
         return 2 if isinstance(error, RefusedError) else 1
     except KeyboardInterrupt:
         return 130
+
+
+def _folder_parser(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"softcomp {command}", description=description)
+    parser.add_argument("folder", metavar="DIR", type=lambda text: Path(text).expanduser())
+    return parser
+
+
+def _student(words: list[str]) -> int:
+    parser = _folder_parser("student", "Write the lessons unsolved. Keeps any that are there.")
+    parser.add_argument("notebooks", nargs="*", default=[], metavar="NOTEBOOK", help=_SELECTION)
+    parser.add_argument("--source", default="", help="what pip installs where softcomp is missing")
+    options = parser.parse_intermixed_args(words)
+    selected = lessons.select(places.notebooks(), options.notebooks)
+    from softcomp.cli import student
+
+    return student.write(options.folder, selected, options.source)
+
+
+def _site(words: list[str]) -> int:
+    parser = _folder_parser("site", "Build the lessons, the manual and the API reference as HTML.")
+    parser.add_argument("--solutions", action="store_true", help="include the solutions")
+    options = parser.parse_args(words)
+    from softcomp.cli import site
+
+    return site.build(options.folder, options.solutions)
 
 
 def _run(words: list[str]) -> int:
@@ -87,14 +121,14 @@ def _take_settings(words: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "softcomp",
-        usage="softcomp [run] [NOTEBOOK ...] [options] | test | lab | init DIR",
+        usage="softcomp [run] [NOTEBOOK ...] [options] | test | lab | init | student | site",
         description="Execute the lessons, and regenerate their figures, tables and claims.",
         epilog=COMMANDS,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("notebooks", nargs="*", metavar="NOTEBOOK", help="a number, chapter or name (default: all)")
+    add("notebooks", nargs="*", metavar="NOTEBOOK", help=_SELECTION)
     add(
         "-p",
         "--parameter",

@@ -8,7 +8,7 @@ from softcomp.cli import lessons, parameters
 from softcomp.cli.errors import RefusedError
 from softcomp.cli.lessons import Lesson
 from softcomp.core import places
-from softcomp.core.checks import suggest
+from softcomp.core.checks import check_file, suggest
 from softcomp.core.stage import Style
 
 #: Far beyond any cell at its default size. With -p the user sizes the work, so there is no limit.
@@ -55,6 +55,9 @@ def make_plan(
         out = out.expanduser().resolve()
         _check_out(out)
     tasks = [(lesson, _overrides(lesson, given)) for lesson in selected]
+    for lesson, overrides in tasks:
+        for path in lesson.inputs(overrides):
+            _check_input(path, out, selected)
     if timeout is None and not settings:
         timeout = CELL_TIMEOUT
     return Plan(tasks, style, out, is_default, update, download, jobs, timeout)
@@ -83,6 +86,16 @@ def _overrides(lesson: Lesson, given: dict[str, str]) -> dict[str, Any]:
     if isinstance(seed := values.get("seed"), int) and seed < 0:
         raise RefusedError(f"The parameter seed takes a whole number from 0 up, not {seed}.")
     return values
+
+
+def _check_input(path: Path, out: Path | None, selected: list[Lesson]) -> None:
+    try:
+        check_file(path)
+    except ValueError as error:
+        raise RefusedError(error) from None
+    replaced = ["claims.csv", *(f"{lesson.chapter}/{lesson.number}_*" for lesson in selected)]
+    if out and any(path.samefile(file) for pattern in replaced for file in out.glob(pattern)):
+        raise RefusedError(f"This run could replace its own input, {path}. Choose another --out.")
 
 
 def _check_out(out: Path) -> None:

@@ -56,7 +56,7 @@ class Results:
     ) -> Fragment:
         """Put the stage's files in place of those of the lesson's last run."""
         fragment = {"notebook": lesson.name, "chapter": lesson.chapter, **provenance}
-        fragment |= read_record(stage)
+        fragment |= stage.read_record()
         moves = {f"{lesson.chapter}/{name}": stage.folder / name for name in fragment["files"]}
         fragment["executed"] = f"notebooks/{lesson.path.name}" if executed else None
         with self.lock:
@@ -116,22 +116,6 @@ class Results:
                     f"{self.folder / name} is in the way, and no earlier run lists it as its own. "
                     "Move it, or choose another --out."
                 )
-
-
-def read_record(stage: Stage) -> Fragment:
-    """What a notebook saved. One that never calls `book` has saved nothing."""
-    if stage.record.exists():
-        return json.loads(stage.record.read_bytes())
-    return {"files": {}, "claims": [], "statements": []}
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".staging-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(content)
-        draft.replace(path)
 
 
 def _fragment_path(fragment: Fragment) -> str:

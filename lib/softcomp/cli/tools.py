@@ -1,7 +1,6 @@
 """The commands that hand over to other tools: `test`, `lab` and `init`."""
 
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from softcomp.cli import lessons
 from softcomp.cli.errors import RefusedError
+from softcomp.cli.writing import hand_out
 from softcomp.core import places
 
 START = "00_start_here.ipynb"
@@ -51,12 +51,5 @@ def lab(jupyter_arguments: list[str]) -> int:
 
 
 def init(folder: Path) -> int:
-    """Copy the notebooks, without touching any that are there already."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for lesson in lessons.find(places.notebooks()):
-        copy = folder / lesson.path.name
-        if copy.exists():
-            print(f"kept   {copy}")
-        else:
-            print(f"wrote  {shutil.copyfile(lesson.path, copy)}")
+    hand_out(folder, {item.path.name: item.content for item in lessons.find(places.notebooks())})
     return 0

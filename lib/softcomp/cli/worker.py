@@ -21,6 +21,8 @@ from nbformat import NotebookNode
 
 from softcomp.cli.processes import end_all
 
+#: How the library refuses bad input.
+MISTAKES = ("ValueError", "TableError")
 WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -37,6 +39,7 @@ class Execution:
 
     def __init__(self, notebook: NotebookNode, report: Callable[..., None]) -> None:
         self.notebook = notebook
+        self.mistake: str | None = None
         self._report = report
         self._metadata = notebook.metadata.copy()
         self._code = _code_cells(notebook)
@@ -74,6 +77,8 @@ class Execution:
             return self._here(f"still running after {timeout} s; --timeout allows more")
         except Exception as error:
             kind = getattr(error, "ename", type(error).__name__)
+            if kind in MISTAKES:
+                self.mistake = " ".join(getattr(error, "evalue", str(error)).split())
             return self._here(f"{kind}: {getattr(error, 'evalue', error)}")
         return self._widget_failure()
 
@@ -161,7 +166,17 @@ def main() -> None:
         notebook = nbformat.reads(task["notebook"], as_version=4)
         execution = Execution(_with_overrides(notebook, task["overrides"]), report)
         failure = execution.run(task["timeout"])
-        report(failure=failure, executed=nbformat.writes(execution.repeatable()) + "\n")
+        executed = nbformat.writes(execution.repeatable()) + "\n"
+        if (
+            task["report"] and execution.mistake
+        ):  # in the user's file, so the cell is of no interest
+            report(failure=execution.mistake, plain=True, executed=executed)
+            return
+        if task["report"] and not failure:
+            from softcomp.cli.report import write_report  # nbconvert is slow to import
+
+            write_report(executed, task["report"])
+        report(failure=failure, executed=executed)
     except Exception as error:
         report(failure=f"{type(error).__name__}: {error}")
 

@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from pathlib import Path
 
 
 def suggest(name: object, valid: Iterable[object]) -> str:
@@ -20,6 +21,15 @@ def check_choice(setting: str, value: object, valid: Collection[object]) -> None
         raise ValueError(
             f"{setting} must be one of {options}, not {value!r}. {suggest(value, valid)}"
         )
+
+
+def check_file(path: Path) -> None:
+    """Refuse a path that is not a file, with the nearest name in its folder."""
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder, not a file.")
+    if not path.is_file():
+        hint = suggest(path.name, (other.name for other in path.parent.glob("*.*")))
+        raise ValueError(f"There is no file {path.name!r} in {path.parent.resolve()}. {hint}")
 
 
 def check_count(setting: str, value: object, minimum: int = 1) -> None:

@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from softcomp.core.progress import PROGRESS_VARIABLE
 
@@ -29,10 +30,14 @@ class Stage:
     ledger: Path
     style: Style = Style()
 
-    @property
-    def record(self) -> Path:
-        """The notebook's own list of its files, claims and statements."""
-        return self.folder / "record.json"
+    def read_record(self) -> dict[str, Any]:
+        """The notebook's own list of the files, claims and statements that it has made so far."""
+        path = self.folder / "record.json"
+        empty: dict[str, Any] = {"files": {}, "claims": [], "statements": []}
+        return json.loads(path.read_bytes()) if path.exists() else empty
+
+    def write_record(self, record: dict[str, Any]) -> None:
+        (self.folder / "record.json").write_text(json.dumps(record), encoding="utf-8")
 
     @property
     def progress(self) -> Path:

@@ -1,6 +1,23 @@
-"""The data sets of the lessons: two that ship with the package, and field data to download."""
+"""Users' own tables, and the lessons' data sets: two that ship, and field data to download."""
 
 from softcomp.data.cache import MissingDataError, cache_folder, download, is_available, load
+from softcomp.data.files import TableError
+from softcomp.data.reader import Sheet, read_sheet, read_table
 from softcomp.data.registry import DATA_SETS
+from softcomp.data.roles import labelled, measurements, same_features
 
-__all__ = ["DATA_SETS", "MissingDataError", "cache_folder", "download", "is_available", "load"]
+__all__ = [
+    "DATA_SETS",
+    "MissingDataError",
+    "Sheet",
+    "TableError",
+    "cache_folder",
+    "download",
+    "is_available",
+    "labelled",
+    "load",
+    "measurements",
+    "read_sheet",
+    "read_table",
+    "same_features",
+]
