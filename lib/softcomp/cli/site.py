@@ -31,7 +31,7 @@ def build(folder: Path, solutions: bool) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         source, html = Path(scratch, "source"), Path(scratch, "html")
         _gather(root, source, solutions)
-        options = [
+        options: list[str | Path] = [
             "-q",
             "--fail-on-warning",
             "-d",

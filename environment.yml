@@ -1,0 +1,56 @@
+# The same product from conda-forge, with the CPU build of PyTorch. See docs/running.md.
+name: softcomp
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - chardet>=7.4,<8
+  - deap>=1.4,<2
+  - filelock>=3.16
+  - ipykernel>=6.29,<8
+  - ipywidgets>=8.1,<9
+  - jinja2>=3.1,<4
+  - joblib>=1.4,<2
+  - jupyter_client>=8,<9
+  - jupyterlab>=4.2,<5
+  - matplotlib-base>=3.9,<4
+  - nbclient>=0.10,<1
+  - nbconvert-core>=7.16,<8
+  - nbformat>=5.10,<6
+  - numba>=0.61,<1
+  - numpy>=2.0,<3
+  - pandas>=2.2,<4
+  - papermill>=2.6,<3
+  - pillow>=10
+  - pooch>=1.8,<2
+  - psutil>=6
+  - pyarrow>=16
+  - python-calamine>=0.3,<1
+  - pytorch-cpu>=2.6,<3
+  - rich>=13
+  - scikit-learn>=1.6,<2
+  - scipy>=1.13,<2
+  - seaborn-base>=0.13,<1
+  - sympy>=1.13,<2
+  - threadpoolctl>=3.5,<4
+  - tqdm>=4.66,<5
+  # Clusters, the site and the tests
+  - control>=0.10,<1
+  - distributed>=2024.8
+  - furo>=2024.8
+  - hypothesis>=6.100,<7
+  - latex2mathml>=3.77,<4
+  - mypy>=1.11
+  - myst-nb>=1.1,<2
+  - nbval>=0.11,<1
+  - openpyxl>=3.1,<4
+  - playwright-python>=1.48,<2
+  - pytest>=8.3,<10
+  - pytest-xdist>=3.6,<4
+  - ruff>=0.8
+  - sphinx>=8
+  # pip only links this checkout in; conda has supplied all that it requires.
+  - pip
+  - pip:
+      - -e .
