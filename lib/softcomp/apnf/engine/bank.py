@@ -1,0 +1,91 @@
+"""The memory of up to 32 loops that run side by side, a row per quantity and a lane per loop.
+
+Every stage of the engine is a loop over lanes, which the compiler turns into vector
+instructions. So the stages load first and choose afterwards, and keep rare work in a loop of its
+own. Nothing uses fast-math: a lane's result does not depend on its neighbours or the processor.
+"""
+
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+LANES = 32
+PID, FUZZY, APNF = range(3)
+
+SETTINGS = (
+    *("law", "dt", "low", "high", "bias", "filter_time"),
+    *("kp", "ki", "kd"),
+    *("error_scale", "rate_scale", "direct_gain", "integral_gain"),
+    *("start_gain", "start1", "start2", "start3", "c", "leaky", "learning_rate", "retention"),
+    *("start_sensitivity", "estimate", "input1", "input2", "input3"),
+    *("safe", "max_drift", "least_scale", "most_scale"),
+)
+_SIGNALS = (
+    *("clock", "setpoint", "measurement", "error", "last_error", "pole", "slope", "bend"),
+    *("direct", "increment", "integral", "control", "move", "drive", "output"),
+)
+_LEARNING = (
+    *("gain", "w1", "w2", "w3", "D", "reach", "x1", "x2", "x3", "du_dw2", "eta_g", "predicted_de"),
+    *("sensitivity", "any_estimate", "last_measurement", "uu", "uy"),
+)
+_SUPERVISION = (
+    *("scale", "calm", "alarmed", "turned", "turns", "heading", "pushed", "pinned"),
+    *("extreme", "extreme_at", "anchor", "anchor_at", "swing", "duration", "decay", "streak"),
+    *("step", "area", "net_area", "roughness", "lever", "ringing", "step_scale", "interrupted"),
+    *("trial_from", "up_cost", "up_scale", "down_cost", "down_scale", "worst", "floor", "ceiling"),
+    *(
+        "cut_from",
+        "cut_turn",
+        "cut_decay",
+        "half_period",
+        "expected",
+        "tolerated",
+        "usual",
+        "last_roughness",
+    ),
+)
+_SCORES = (
+    *("origin", "bound", "step_at", "step_end", "tail_at", "sound", "sound_for"),
+    *("iae", "effort", "tail", "peak", "rising_for", "settled_for"),
+)
+FIELDS = (*SETTINGS, *_SIGNALS, *_LEARNING, *_SUPERVISION, *_SCORES)
+ROW = {name: row for row, name in enumerate(FIELDS)}
+
+# numba's cache overlooks an edit to a callee in another file, but not a change of argument type.
+# So the type carries a checksum of the engine's source, as the name of a spare row.
+_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_RECORD = np.dtype([(name, float, LANES) for name in (*FIELDS, f"v{zlib.crc32(_SOURCE)}")])
+
+#: Inside the engine, one record: `b.error[j]` is the error of lane j.
+Bank = Any
+
+stage = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+entry = njit(error_model="numpy", nogil=True, cache=True)
+
+
+def pack(settings: Mapping[str, float | None]) -> np.ndarray:
+    """One controller's settings as a row in the order of SETTINGS. None becomes NaN."""
+    return np.array([settings.get(name, 0.0) for name in SETTINGS], dtype=float)
+
+
+def new_bank(settings: np.ndarray) -> np.ndarray:
+    """A bank, as an array of one record, for the (lanes, len(SETTINGS)) packed settings."""
+    bank = np.zeros(1, _RECORD)
+    rows(bank)[: len(SETTINGS), : len(settings)] = settings.T
+    return bank
+
+
+def rows(bank: np.ndarray) -> np.ndarray:
+    """The bank's memory as a (fields, LANES) matrix, to be indexed with ROW."""
+    return bank.view(float).reshape(-1, LANES)
+
+
+@stage
+def clip(value: float, low: float, high: float) -> float:
+    """Like `np.clip`, it lets NaN through, so that a limit cannot hide a divergence."""
+    value = low if value < low else value
+    return high if value > high else value

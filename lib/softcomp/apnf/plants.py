@@ -1,0 +1,198 @@
+"""What is controlled: linear systems with dead time, benchmark plants, or any function."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import expm
+
+from softcomp.apnf.engine import loop
+from softcomp.core.checks import check_choice, check_number, check_positive
+
+#: name: numerator, denominator, dead time, and a sample time that suits it.
+_LINEAR: dict[str, tuple[list[float], list[float], float, float]] = {
+    "dead_time": ([1], [4, 1], 1.0, 0.05),
+    "fourth_order": ([1], [1, 4, 6, 4, 1], 0.0, 0.1),
+    "oscillator": ([1], [1, 0.7, 1], 0.0, 0.05),
+    "dc_motor": ([0.01], [0.005, 0.06, 0.1001], 0.0, 0.005),
+}
+_NONLINEAR = {"time_varying": loop.TIME_VARYING, "rational": loop.RATIONAL, "cubic": loop.CUBIC}
+PLANTS = (*_LINEAR, *_NONLINEAR)
+
+StateSpace = tuple[np.ndarray, np.ndarray, np.ndarray, float]
+
+
+@dataclass(frozen=True)
+class UserDynamics:
+    """A plant in Python: `update(state, control, time)` gives the next state."""
+
+    update: Callable[[Any, float, float], Any]
+    state: Any
+    output: Callable[[Any], float]
+
+
+@dataclass(frozen=True, eq=False)
+class Plant:
+    """A sampled plant. Make one with a `from_` method or `named`; it keeps no state of a run.
+
+    The control is held between samples, and the output is read before the controller acts, so
+    a direct feedthrough without dead time shows one sample later.
+    `rest` is the (input, output) at which the plant stands before the run.
+    """
+
+    description: str
+    dt: float
+    dynamics: loop.Dynamics | UserDynamics = field(repr=False)
+    rest: tuple[float, float] = (0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        check_positive("dt", self.dt)
+        if np.shape(self.rest) != (2,) or not np.isfinite(self.rest).all():
+            raise ValueError(f"rest must be a finite (input, output), not {self.rest!r}.")
+
+    @classmethod
+    def from_transfer_function(
+        cls,
+        numerator: ArrayLike,
+        denominator: ArrayLike,
+        dt: float,
+        delay: float = 0.0,
+        *,
+        discrete: bool = False,
+        rest: tuple[float, float] = (0.0, 0.0),
+    ) -> Self:
+        """exp(-delay s) N(s) / M(s), highest power first; or N(z) / M(z) if `discrete`.
+
+        The samples are exact, also when the dead time ends between two of them.
+        """
+        top, bottom = _polynomial("numerator", numerator), _polynomial("denominator", denominator)
+        if len(top) > len(bottom):
+            raise ValueError(
+                f"The plant is improper: its numerator has degree {len(top) - 1} and its "
+                f"denominator only {len(bottom) - 1}, so it would answer before it was driven."
+            )
+        dynamics = _sample(_companion_form(top, bottom), dt, delay, discrete)
+        description = f"{top.tolist()} / {bottom.tolist()} in {'sz'[discrete]}, delay {delay:g}"
+        return cls(description, dt, dynamics, rest)
+
+    @classmethod
+    def from_control(
+        cls,
+        system: Any,
+        dt: float | None = None,
+        delay: float = 0.0,
+        *,
+        rest: tuple[float, float] = (0.0, 0.0),
+    ) -> Self:
+        """A python-control `TransferFunction` or `StateSpace` with one input and one output."""
+        if not hasattr(system, "ninputs") or not (hasattr(system, "A") or hasattr(system, "num")):
+            raise TypeError(
+                f"Expected a Plant or a linear python-control system, not {type(system).__name__}. "
+                "Plant.from_function takes any other dynamics."
+            )
+        if (system.ninputs, system.noutputs) != (1, 1):
+            raise ValueError(
+                "The plant must have one input and one output, "
+                f"not {system.ninputs} and {system.noutputs}."
+            )
+        discrete = bool(system.dt)
+        if discrete and system.dt is not True:
+            dt = system.dt if dt is None else dt
+            check_same_dt("system", system.dt, "plant", dt)
+        if dt is None:
+            raise ValueError("The system has no sample time of its own, so give dt.")
+        if not hasattr(system, "A"):
+            top, bottom = system.num[0][0], system.den[0][0]
+            return cls.from_transfer_function(top, bottom, dt, delay, discrete=discrete, rest=rest)
+        matrices = system.A, system.B[:, 0], system.C[0], system.D.item()
+        description = f"{system.nstates} states, delay {delay:g}"
+        return cls(description, dt, _sample(matrices, dt, delay, discrete), rest)
+
+    @classmethod
+    def from_function(
+        cls,
+        update: Callable[[Any, float, float], Any],
+        dt: float,
+        state: Any = 0.0,
+        output: Callable[[Any], float] = float,
+    ) -> Self:
+        """state(k+1) = update(state(k), u(k), time), and y(k) = output(state(k)).
+
+        By default the state is the output itself. The function runs in Python, at Python's speed.
+        """
+        if not callable(update):
+            raise TypeError(f"update must be a function (state, control, time), not {update!r}.")
+        if output is float and np.ndim(state):
+            raise ValueError("The state has several numbers, so give output=, a function of it.")
+        name = getattr(update, "__name__", "function")
+        return cls(name, dt, UserDynamics(update, state, output), (0.0, float(output(state))))
+
+    @classmethod
+    def named(cls, name: str, dt: float | None = None) -> Self:
+        """One of `PLANTS`. The nonlinear ones are difference equations, for which dt is a label."""
+        check_choice("name", name, PLANTS)
+        if name in _LINEAR:
+            top, bottom, delay, usual = _LINEAR[name]
+            return cls.from_transfer_function(top, bottom, usual if dt is None else dt, delay)
+        unused = np.zeros(2)
+        dynamics = loop.Dynamics(_NONLINEAR[name], np.eye(2), unused, unused, unused, 0.0, 0)
+        return cls(name, 1.0 if dt is None else dt, dynamics)
+
+
+def check_same_dt(first: str, first_dt: float, second: str, second_dt: float) -> None:
+    """Refuse to join two parts that sample at different rates."""
+    if not math.isclose(first_dt, second_dt):
+        raise ValueError(
+            f"The sample times differ: the {first} has dt = {first_dt:g} "
+            f"and the {second} has dt = {second_dt:g}."
+        )
+
+
+def _polynomial(name: str, coefficients: ArrayLike) -> np.ndarray:
+    array = np.atleast_1d(np.asarray(coefficients, dtype=float))
+    if array.ndim != 1 or not np.isfinite(array).all() or not array.any():
+        raise ValueError(f"The {name} must be finite numbers, not all 0, not {coefficients!r}.")
+    return np.trim_zeros(array, "f")
+
+
+def _companion_form(top: np.ndarray, bottom: np.ndarray) -> StateSpace:
+    # scipy's tf2ss drops small leading coefficients, and gives a pure gain a needless state.
+    order = len(bottom) - 1
+    top, bottom = np.append(np.zeros(len(bottom) - len(top)), top) / bottom[0], bottom / bottom[0]
+    a = np.eye(order, k=-1)
+    a[:1] = -bottom[1:]
+    return a, np.eye(1, order)[0], top[1:] - top[0] * bottom[1:], top[0]
+
+
+def _hold(a: np.ndarray, b: np.ndarray, time: float) -> tuple[np.ndarray, np.ndarray]:
+    """What a state, and an input held at 1, become after `time`."""
+    joint = np.zeros((len(a) + 1, len(a) + 1))
+    joint[:-1] = np.column_stack([a, b])
+    flow = expm(joint * time)
+    return flow[:-1, :-1], flow[:-1, -1]
+
+
+@np.errstate(all="ignore")  # an overflow is refused below
+def _sample(system: StateSpace, dt: float, delay: float, discrete: bool) -> loop.Dynamics:
+    """Within a sample, the older input acts for the share `late` of it, and then the newer one."""
+    check_positive("dt", dt)
+    check_number("delay", delay, low=0)
+    a, b, c, through = system
+    samples = round(delay / dt, 9)
+    lag = max(math.ceil(samples) - 1, 0)
+    late = samples - lag
+    if not discrete:
+        early_a, early_b = _hold(a, b, late * dt)
+        late_a, now = _hold(a, b, (1 - late) * dt)
+        a, before = late_a @ early_a, late_a @ early_b
+    elif late in (0, 1):
+        now, before = (1 - late) * b, late * b
+    else:
+        raise ValueError(f"A discrete plant's delay must be a multiple of dt, not {delay!r}.")
+    if not all(np.isfinite(part).all() for part in (a, now, before, c, through)):
+        raise ValueError(f"The plant is not finite when sampled at dt = {dt:g}.")
+    a, now, before, c = (np.array(part, dtype=float, order="C") for part in (a, now, before, c))
+    return loop.Dynamics(loop.LINEAR, a, now, before, c, float(through), lag)
