@@ -1,0 +1,107 @@
+"""How good a selection is on rows that the search never saw, and how repeatable (lesson 31)."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.metrics import get_scorer
+
+from softcomp.core.progress import progress
+from softcomp.core.seeding import RandomState, root_seed
+from softcomp.evolve.evaluator import seeded
+from softcomp.evolve.forest import LazyForestClassifier
+from softcomp.evolve.inputs import check_table, feature_names, make_folds
+from softcomp.evolve.search import INTERRUPTED, WrapperSelector
+
+
+def nested_scores(
+    selector: WrapperSelector,
+    X: ArrayLike,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
+    *,
+    cv: Any = 5,
+    n_trees: int = 300,
+    random_state: RandomState = 0,
+    n_jobs: int | None = 1,
+) -> pd.DataFrame:
+    """Search on each outer fold's training rows, and judge the choice on its test rows.
+
+    The judge is the selector's estimator, or a forest of `n_trees`. `n_jobs` counts folds that run
+    at once; each search also has its own. One row per outer fold:
+
+    accuracy, accuracy_all : held out, with the chosen and with all features
+    score, score_all : the same by the selector's scorer, if that is not accuracy
+    search_score : what the search believed of its choice
+    n_features, features, mask : the choice
+    evaluations, sizes : the cross-validations that it cost, and the number of features in each
+    """
+    if not isinstance(selector, WrapperSelector):
+        raise TypeError(f"selector must be one of softcomp.evolve's, not {selector!r}.")
+    values, y = check_table(X, y)
+    names, seed = feature_names(X, values.shape[1]), root_seed(random_state)
+    folds = make_folds(y, groups, cv, seed)
+    groups = None if groups is None else np.ravel(groups)
+    judge = selector.estimator
+    if judge is None:
+        judge = LazyForestClassifier(n_trees=n_trees, max_depth=selector.max_depth)
+    shared = seeded(selector, seed), seeded(judge, seed), values, y, groups, names
+    rows: list[dict[str, Any]] = []
+    with progress("Outer folds", len(folds), show=selector.verbose) as bar:
+        tasks = (delayed(_outer_fold)(*shared, train, test) for train, test in folds)
+        for row in Parallel(n_jobs, return_as="generator")(tasks):
+            rows.append({"fold": len(rows) + 1} | row)
+            bar.update()
+    return pd.DataFrame(rows)
+
+
+def _outer_fold(
+    selector: WrapperSelector,
+    judge: Any,
+    X: np.ndarray,
+    y: np.ndarray,
+    groups: np.ndarray | None,
+    names: list[str],
+    train: np.ndarray,
+    test: np.ndarray,
+) -> dict[str, Any]:
+    table = pd.DataFrame(X[train], columns=names, copy=False)  # settings may name features
+    try:
+        selector = clone(selector).fit(table, y[train], None if groups is None else groups[train])
+    except ValueError as error:
+        raise ValueError(f"In the training rows of an outer fold: {error}") from error
+    if selector.stopped_ == INTERRUPTED:
+        raise KeyboardInterrupt  # half a search would pass for a whole one
+    row, mask = {}, selector.support_
+    for suffix, kept in (("", X[:, mask]), ("_all", X)):
+        model = clone(judge).fit(kept[train], y[train])
+        row["accuracy" + suffix] = np.mean(model.predict(kept[test]) == y[test])
+        if selector.scoring != "accuracy":
+            row["score" + suffix] = get_scorer(selector.scoring)(model, kept[test], y[test])
+    record = selector.evaluations_
+    return row | {
+        "search_score": record.loc[record["fitness"].idxmax(), "search_score"],
+        "n_features": int(mask.sum()),
+        "evaluations": selector.n_evaluations_,
+        "features": tuple(selector.get_feature_names_out()),
+        "mask": mask,
+        "sizes": selector.sizes_,
+    }
+
+
+def stability(masks: Iterable[ArrayLike]) -> float:
+    """1 - mean_j s_j^2 / (p (1 - p)), where s_j^2 is the sample variance of feature j's bit.
+
+    p is the share of all bits that are set. This is the index of Nogueira, Sechidis and Brown
+    (2018): 1 if the subsets are identical and about 0 if they are drawn at random. It is NaN if
+    every subset holds every feature.
+    """
+    bits = np.array(list(masks), float)
+    if bits.ndim != 2 or len(bits) < 2:
+        raise ValueError("stability needs two or more masks of the same length.")
+    by_chance = bits.mean() * (1 - bits.mean())
+    return float(1 - bits.var(axis=0, ddof=1).mean() / by_chance) if by_chance else np.nan

@@ -1,0 +1,194 @@
+"""Cross-validated scores of feature subsets, cached and spread over the cores."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, effective_n_jobs
+from numpy.typing import ArrayLike
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from softcomp.core.checks import suggest
+from softcomp.core.progress import progress
+from softcomp.core.seeding import RandomState, root_seed
+from softcomp.evolve.forest import Forest, LazyForestClassifier, to_ranks
+from softcomp.evolve.inputs import Folds, check_table, feature_names, make_folds
+from softcomp.evolve.kernel import VOTE
+
+#: Rows times trees below which a batch ends sooner than joblib would notice that it has.
+SMALL_BATCH = 400_000
+
+
+def _accuracy(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *split: np.ndarray) -> float:
+    columns, train, test = split
+    votes = forest.votes(ranks, columns, labels, train, test, majority_only=True)
+    return np.count_nonzero(votes.argmax(axis=1) == labels[test]) / len(test)
+
+
+def _credit(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *split: np.ndarray) -> Any:
+    columns, train, test = split
+    credit = np.zeros(len(ranks), np.int64)
+    forest.votes(ranks, columns, labels, train, test, credit=credit)
+    return credit
+
+
+def _score(model: Any, scorer: Any, X: np.ndarray, y: np.ndarray, *split: np.ndarray) -> float:
+    columns, train, test = split
+    fitted = clone(model).fit(X[np.ix_(train, columns)], y[train])
+    return float(scorer(fitted, X[np.ix_(test, columns)], y[test]))
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A copy whose every unset `random_state` is `seed`, so that a subset has one score."""
+    estimator = clone(estimator)
+    settings = estimator.get_params()
+    unset = [key for key in settings if key.endswith("random_state") and settings[key] is None]
+    return estimator.set_params(**dict.fromkeys(unset, seed % 2**32))
+
+
+class Evaluator:
+    """score(S) = the mean over folds of a classifier's score with the features S (lesson 30).
+
+    Every subset meets the same folds and bootstrap samples, so the score is a fixed function of S.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        folds: Folds,
+        forest: Forest,
+        estimator: Any = None,
+        scoring: Any = "accuracy",
+        n_jobs: int | None = 1,
+    ) -> None:
+        if estimator is not None and not (hasattr(estimator, "fit") and is_classifier(estimator)):
+            raise ValueError(f"estimator must be a scikit-learn classifier, not {estimator!r}.")
+        if not callable(scoring) and scoring not in get_scorer_names():
+            hint = suggest(scoring, get_scorer_names())
+            raise ValueError(f"scoring must be a scorer or its name, not {scoring!r}. {hint}")
+        self.X, self.y, self.folds, self.forest = X, y, folds, forest
+        self.estimator, self.scoring, self.n_jobs = estimator, scoring, n_jobs
+        self.labels = np.unique(y, return_inverse=True)[1]
+        #: The score of each mask, by its bytes, in the order of evaluation.
+        self.scores: dict[bytes, float] = {}
+        #: The number of features in each cross-validation that was run.
+        self.sizes: list[int] = []
+        self.on_evaluation: Callable[[], object] = lambda: None
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """Ranks among the rows that some fold trains on, so a pure test set has no say in them."""
+        return to_ranks(self.X, np.concatenate([train for train, _ in self.folds]))
+
+    def __call__(self, masks: Sequence[np.ndarray]) -> np.ndarray:
+        """The score of each boolean mask. A mask that was seen before costs nothing."""
+        keys = [mask.tobytes() for mask in masks]
+        new = [key for key in dict.fromkeys(keys) if key not in self.scores]
+        subsets = [np.flatnonzero(np.frombuffer(key, bool)) for key in new]
+        for key, scores in zip(new, self._fold_scores(subsets), strict=True):
+            if not np.isfinite(scores).all():
+                raise ValueError(
+                    f"scoring={self.scoring!r} is undefined on a fold, which may lack a class. "
+                    "Use fewer folds or another scorer."
+                )
+            self.scores[key] = math.fsum(scores) / len(scores)
+        return np.array([self.scores[key] for key in keys])
+
+    def importances(self, columns: np.ndarray) -> np.ndarray:
+        """What each column's splits add to the forest's probability of a held-out row's label."""
+        (credit,) = self._run(_credit, (self.forest, self.ranks, self.labels), [columns])
+        n_votes = VOTE * self.forest.n_trees * sum(len(test) for _, test in self.folds)
+        return np.sum(credit, axis=0)[columns] / n_votes
+
+    def _fold_scores(self, subsets: list[np.ndarray]) -> Iterator[list]:
+        if self.estimator is None and self.scoring == "accuracy":
+            return self._run(_accuracy, (self.forest, self.ranks, self.labels), subsets)
+        return self._run(_score, (self._model, get_scorer(self.scoring), self.X, self.y), subsets)
+
+    @cached_property
+    def _model(self) -> Any:
+        forest = LazyForestClassifier(n_trees=self.forest.n_trees, max_depth=self.forest.max_depth)
+        return seeded(forest if self.estimator is None else self.estimator, self.forest.seed)
+
+    def _run(self, task: Callable, shared: tuple, subsets: list[np.ndarray]) -> Iterator[list]:
+        """For each subset in turn, the task's results on all folds."""
+        if not subsets:
+            return
+        n_tasks = len(subsets) * len(self.folds)
+        in_kernel = task is not _score or self.estimator is None  # and so free of the GIL
+        small = in_kernel and n_tasks * len(self.y) * self.forest.n_trees < SMALL_BATCH
+        n_jobs = 1 if small else effective_n_jobs(self.n_jobs)
+        results = Parallel(
+            n_jobs,
+            prefer="threads" if in_kernel else None,
+            batch_size=max(1, min(n_tasks // (4 * n_jobs), len(self.folds))),
+            return_as="generator",
+        )(delayed(task)(*shared, columns, *fold) for columns in subsets for fold in self.folds)
+        batch, waiting = [], iter(subsets)
+        for result in results:
+            batch.append(result)
+            if len(batch) == len(self.folds):
+                self.sizes.append(len(next(waiting)))
+                yield batch
+                batch = []
+                self.on_evaluation()
+
+
+def score_subsets(
+    X: ArrayLike,
+    y: ArrayLike,
+    masks: ArrayLike,
+    cv: Any = 5,
+    n_trees: int = 100,
+    n_jobs: int | None = 1,
+    *,
+    groups: ArrayLike | None = None,
+    max_depth: int | None = None,
+    random_state: RandomState = 0,
+) -> np.ndarray:
+    """A forest's cross-validated accuracy for each boolean mask (masks, features). Lesson 30.
+
+    The highest of many such scores is biased upward: see `nested_scores`.
+    """
+    values, y = check_table(X, y)
+    masks = np.atleast_2d(masks)
+    if masks.shape[1:] != values.shape[1:] or not np.isin(masks, (0, 1)).all():
+        raise ValueError(
+            f"Each mask must be True or False for each of the {values.shape[1]} features, "
+            f"but masks has shape {masks.shape} and type {masks.dtype}."
+        )
+    if not (filled := masks.any(axis=1)).all():
+        raise ValueError(f"Mask {filled.argmin()} selects no feature.")
+    used, seed = masks.any(axis=0), root_seed(random_state)
+    folds, forest = make_folds(y, groups, cv, seed), Forest(n_trees, max_depth, seed)
+    evaluate = Evaluator(values[:, used], y, folds, forest, n_jobs=n_jobs)
+    with progress("Scoring subsets", len(masks)) as bar:
+        evaluate.on_evaluation = bar.update
+        return evaluate(list(masks[:, used].astype(bool)))
+
+
+def feature_importances(
+    X: ArrayLike,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
+    *,
+    cv: Any = 5,
+    n_trees: int = 100,
+    n_jobs: int | None = 1,
+    random_state: RandomState = 0,
+) -> pd.Series:
+    """What each feature's splits add to a forest's probability of the true label (lesson 31).
+
+    It is measured on held-out rows, so a useless feature gets about zero however many values it
+    has, and so does one that only tells the groups apart.
+    """
+    values, y = check_table(X, y)
+    seed, m = root_seed(random_state), values.shape[1]
+    folds, forest = make_folds(y, groups, cv, seed), Forest(n_trees, None, seed)
+    importances = Evaluator(values, y, folds, forest, n_jobs=n_jobs).importances(np.arange(m))
+    return pd.Series(importances, feature_names(X, m), name="importance")

@@ -1,0 +1,320 @@
+"""A random forest that is grown and asked in one pass, with the same result on any processor.
+
+It is Breiman's forest (bootstrap, Gini splits, sqrt(m) candidates a node), made fast in three ways:
+
+- Features are 16-bit ranks, counted into 64 bins, so nothing is sorted. A node whose rows crowd
+  into a few neighbouring bins zooms in, so the resolution grows with depth.
+- The rows to classify go down each tree as it grows. No tree is stored, and a branch that none of
+  them enters is never grown.
+- A row whose majority the remaining trees cannot overturn leaves early.
+
+A node's random draws depend only on its path from the root, so the last two change no answer.
+Counts and votes are integers, and no float product feeds a sum, so nothing can be fused.
+numba's cache watches one file only: keep all that `grow` calls here.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy import ndarray as Array
+
+BINS = 64  # one bit each in a word that marks the occupied ones
+COARSE = 10  # the shift that takes a rank to its bin, before zooming
+CROWDED = 1 << 16  # occupied bins that span at most 16 are zoomed into
+VOTE = 1 << 16  # one tree's vote, in fixed point
+PERFECT = 1 << 40  # the quality of a split that leaves both sides pure
+LOW = (1 << 32) - 1
+
+# An unsigned index spares numba its test for negative ones, and helpers that allocate nothing
+# need no reference counts (_nrt), which are atomic and would make threads contend.
+at: Any = np.uint64
+inlined = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+class Node(NamedTuple):
+    """Scratch space for the node in hand. Its classes take slots 0, 1, ..., two to a word."""
+
+    labels: Array  # the class in each slot
+    counts: Array  # its bootstrap weight
+    weights: Array  # each row's weight, in its slot's half of a word
+    offsets: Array  # where that word's bins begin in the histogram
+    histogram: Array  # all zeros between uses, as is `left`
+    left: Array
+    swaps: Array
+
+
+@intrinsic
+def _lowest_bit(context: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.cttz(
+        arguments[0], context.get_constant(types.boolean, True)
+    )
+
+
+@inlined
+def _draw(key: int, counter: int) -> int:
+    """The counter-th number of the SplitMix64 stream that starts at `key`, less its sign bit."""
+    z = at(key) + at(counter) * at(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> at(30))) * at(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> at(27))) * at(0x94D049BB133111EB)
+    return np.int64((z ^ (z >> at(31))) >> at(1))  # type: ignore[return-value]
+
+
+@inlined
+def _below(bound: int, key: int, counter: int) -> int:
+    return ((_draw(key, counter) & LOW) * bound) >> 32
+
+
+@inlined
+def _bootstrap(train: Array, labels: Array, key: int, samples: Array, drawn: Array) -> int:
+    """Fill `samples` with label << 48 | times drawn << 32 | row, and return how many there are."""
+    for i in range(len(train)):
+        drawn[at(i)] = 0
+    for i in range(len(train)):
+        drawn[at(_below(len(train), key, i + 1))] += 1
+    size = 0
+    for i in range(len(train)):
+        samples[at(size)] = labels[at(train[at(i)])] << 48 | drawn[at(i)] << 32 | train[at(i)]
+        size += drawn[at(i)] > 0
+    return size
+
+
+@inlined
+def _enter(node: Node, samples: Array) -> tuple[int, int]:
+    """Describe `samples`, which are sorted by label. Return their classes' number and weight."""
+    slot, total, previous = -1, 0, -1
+    for i in range(len(samples)):
+        label, weight = samples[at(i)] >> 48, (samples[at(i)] >> 32) & 0xFFFF
+        slot += label != previous
+        total += weight
+        previous = label
+        node.labels[at(slot)], node.counts[at(slot)] = label, total
+        node.weights[at(i)], node.offsets[at(i)] = weight << 32 * (slot & 1), (slot >> 1) * BINS
+    node.counts[at(slot + 1)] = 0
+    for i in range(slot, 0, -1):
+        node.counts[at(i)] -= node.counts[at(i - 1)]
+    return slot + 1, total
+
+
+@inlined
+def _fill(node: Node, samples: Array, ranks: Array, low: int, shift: int, many: bool) -> int:
+    """Count the samples into the bins (rank - low) >> shift, and return the occupied ones."""
+    occupied = 0
+    for i in range(len(samples)):
+        b = (ranks[at(samples[at(i)] & LOW)] - low) >> shift
+        node.histogram[at(b + node.offsets[at(i)] if many else b)] += node.weights[at(i)]
+        occupied |= 1 << b
+    return occupied
+
+
+@inlined
+def _count(node: Node, samples: Array, ranks: Array, n_slots: int) -> tuple[int, int, int]:
+    """Fill the histogram at a fitting zoom. Return the occupied bins, `low` and `shift`."""
+    if n_slots == 2:  # the constant lets the compiler drop the offsets
+        occupied = _fill(node, samples, ranks, 0, COARSE, False)
+    else:
+        occupied = _fill(node, samples, ranks, 0, COARSE, True)
+    if at(occupied) >> at(_lowest_bit(occupied)) >= at(CROWDED):
+        return occupied, 0, COARSE
+    low, high, shift = 1 << 16, 0, COARSE
+    for i in range(len(samples)):
+        rank = ranks[at(samples[at(i)] & LOW)] + 0
+        node.histogram[at((rank >> COARSE) + node.offsets[at(i)])] = 0
+        low, high = min(low, rank), max(high, rank)
+    if low == high:
+        return 0, 0, 0
+    while shift and (high - low) >> (shift - 1) < BINS:
+        shift -= 1
+    return _fill(node, samples, ranks, low, shift, True), low, shift
+
+
+@inlined
+def _cut_two(node: Node, occupied: int, total: int) -> int:
+    """The best cut between two classes, as quality << 7 | the sum of the bins on either side.
+
+    Gini's gain is proportional to (a B - b A)^2 / (n_left n_right), with a of A and b of B left.
+    """
+    first, second = node.counts[0], node.counts[1]
+    scale = PERFECT / (first * second)
+    best, left, lower = 0, 0, _lowest_bit(occupied)
+    while occupied & (occupied - 1):
+        occupied &= occupied - 1
+        upper = _lowest_bit(occupied)
+        left += node.histogram[at(lower)]
+        node.histogram[at(lower)] = 0
+        a, b = left & LOW, left >> 32
+        gap = float(a * second - b * first)
+        quality = int(gap * gap * scale / ((a + b) * (total - a - b)))
+        best, lower = max(best, quality << 7 | (lower + upper)), upper
+    node.histogram[at(lower)] = 0
+    return best
+
+
+@inlined
+def _cut_many(node: Node, occupied: int, total: int, n_words: int) -> int:
+    """As `_cut_two`, for any number of classes: sum(l^2) / n_left + sum(r^2) / n_right."""
+    scale = PERFECT / total
+    best, lower = 0, _lowest_bit(occupied)
+    while occupied & (occupied - 1):
+        occupied &= occupied - 1
+        upper = _lowest_bit(occupied)
+        size, left_squares, right_squares = 0, 0, 0
+        for word in range(n_words):
+            pair = node.left[at(word)] + node.histogram[at(word * BINS + lower)]
+            node.left[at(word)], node.histogram[at(word * BINS + lower)] = pair, 0
+            a, b = pair & LOW, pair >> 32
+            size += a + b
+            left_squares += a * a + b * b
+            a, b = node.counts[at(2 * word)] - a, node.counts[at(2 * word + 1)] - b
+            right_squares += a * a + b * b
+        quality = int((left_squares / size + right_squares / (total - size)) * scale)
+        best, lower = max(best, quality << 7 | (lower + upper)), upper
+    for word in range(n_words):
+        node.left[at(word)], node.histogram[at(word * BINS + lower)] = 0, 0
+    return best
+
+
+@inlined
+def _best_split(
+    node: Node, samples: Array, ranks: Array, columns: Array, n_slots: int, total: int, key: int
+) -> tuple[int, int]:
+    """The column and the rank to cut at, or column -1 if every column is constant here."""
+    m, n_candidates = len(columns), int(math.sqrt(len(columns)))
+    best, chosen, cut, tried = -1, -1, 0, 0
+    while tried < (m if best < 0 else n_candidates) and best < PERFECT - 1:
+        pick = node.swaps[at(tried)] = tried + _below(m - tried, key, tried + 3)
+        column = columns[at(pick)]
+        columns[at(pick)], columns[at(tried)] = columns[at(tried)], column
+        tried += 1
+        occupied, low, shift = _count(node, samples, ranks[at(column)], n_slots)
+        if not occupied:
+            continue
+        if n_slots == 2:
+            found = _cut_two(node, occupied, total)
+        else:
+            found = _cut_many(node, occupied, total, (n_slots + 1) >> 1)
+        if found >> 7 > best:
+            halfway = ((((found & 127) + 1) << shift) + 1) >> 1
+            best, chosen, cut = found >> 7, column, low + halfway
+    for i in range(tried - 1, -1, -1):  # undone, so that no node depends on those before it
+        pick = node.swaps[at(i)]
+        columns[at(pick)], columns[at(i)] = columns[at(i)], columns[at(pick)]
+    return chosen, cut
+
+
+@inlined
+def _partition(items: Array, spare: Array, ranks: Array, cut: int) -> int:
+    """Move the rows ranked below `cut` to the front, in order and without a branch."""
+    kept, moved = 0, 0
+    for i in range(len(items)):
+        item = items[at(i)]
+        items[at(kept)], spare[at(moved)] = item, item
+        goes_left = int(ranks[at(item & LOW)] < cut)
+        kept += goes_left
+        moved += 1 - goes_left
+    for i in range(moved):
+        items[at(kept + i)] = spare[at(i)]
+    return kept
+
+
+@inlined
+def _true_votes(node: Node, n_slots: int, total: int, queries: Array, labels: Array) -> int:
+    """The votes that the queries' true labels would get if this node were a leaf."""
+    weight = 0
+    for slot in range(n_slots):
+        for query in queries:
+            weight += node.counts[slot] * (labels[at(query & LOW)] == node.labels[slot])
+    return weight * VOTE // total
+
+
+@inlined
+def _unsettled(queries: Array, votes: Array, trees_left: int) -> int:
+    """Keep the queries whose runner-up could still draw level, and return how many there are."""
+    kept = 0
+    for query in queries:
+        first, second = 0, 0
+        for vote in votes[at(query >> 32)]:
+            first, second = max(first, vote), max(second, min(first, vote))
+        queries[at(kept)] = query
+        kept += first - second <= trees_left * VOTE
+    return kept
+
+
+@inlined
+def _push(stack: Array, height: int, entry: tuple[int, ...]) -> int:
+    """Put a node on the stack, unless no query enters it."""
+    for i in range(len(entry)):
+        stack[at(height), i] = entry[i]
+    return height + (entry[2] < entry[3])
+
+
+@inlined
+def _grow_tree(
+    node: Node, stack: Array, spare: Array, samples: Array, queries: Array, ranks: Array,
+    columns: Array, labels: Array, max_depth: int, key: int, votes: Array, credit: Array,
+) -> None:  # fmt: skip
+    height = _push(stack, 0, (0, len(samples), 0, len(queries), 0, key, -1))
+    while height:
+        height -= 1
+        start, stop, first, last, depth, key, parent = stack[at(height)]
+        rows, asked = samples[start:stop], queries[first:last]
+        n_slots, total = _enter(node, rows)
+        column, cut = -1, 0
+        if n_slots > 1 and depth < max_depth:
+            column, cut = _best_split(node, rows, ranks, columns, n_slots, total, key)
+        if len(credit):
+            true_votes = _true_votes(node, n_slots, total, asked, labels)
+            credit[parent] += true_votes * (parent >= 0)
+            credit[column] -= true_votes * (column >= 0)
+        if column < 0:
+            for slot in range(n_slots):
+                share = node.counts[at(slot)] * VOTE // total
+                for query in asked:
+                    votes[at(query >> 32), at(node.labels[at(slot)])] += share
+            continue
+        middle = start + _partition(rows, spare, ranks[at(column)], cut)
+        split = first + _partition(asked, spare, ranks[at(column)], cut)
+        height = _push(stack, height, (middle, stop, split, last, depth + 1, _draw(key, 2), column))
+        height = _push(
+            stack, height, (start, middle, first, split, depth + 1, _draw(key, 1), column)
+        )
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def grow(
+    ranks: Array, columns: Array, labels: Array, train: Array, test: Array,
+    n_trees: int, max_depth: int, seed: int, majority_only: bool, votes: Array, credit: Array,
+) -> None:  # fmt: skip
+    """Add a forest's votes on the rows `test` to `votes` (len(test), classes).
+
+    `ranks` is (features, rows). The forest sees the features `columns` and learns from the rows
+    `train`, sorted by label. Unless it is empty, `credit` (features,) gains what each feature's
+    splits add to the votes for the test rows' true labels.
+    """
+    n, n_classes, n_open = len(train), votes.shape[1], len(test)
+    samples, queries = np.zeros(n, np.int64), np.zeros(n_open, np.int64)
+    spare, stack = np.zeros(n + n_open, np.int64), np.empty((n + 2, 7), np.int64)
+    node = Node(
+        labels=np.zeros(n_classes, np.int64),
+        counts=np.zeros(n_classes + 1, np.int64),
+        weights=np.zeros(n, np.int64),
+        offsets=np.zeros(n, np.int64),
+        histogram=np.zeros(BINS * n_classes, np.int64),
+        left=np.zeros(n_classes, np.int64),
+        swaps=np.zeros(len(columns), np.int64),
+    )
+    for i in range(n_open):
+        queries[i] = i << 32 | test[i]
+
+    for tree in range(n_trees):
+        if majority_only and 2 * tree > n_trees:
+            n_open = _unsettled(queries[:n_open], votes, n_trees - tree)
+        if not n_open:
+            break
+        size = _bootstrap(train, labels, _draw(seed, 2 * tree + 1), samples, spare)
+        _grow_tree(
+            node, stack, spare, samples[:size], queries[:n_open], ranks, columns, labels,
+            max_depth, _draw(seed, 2 * tree + 2), votes, credit,
+        )  # fmt: skip

@@ -1,0 +1,51 @@
+"""Which subsets a search may return."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from softcomp.core.checks import check_count
+
+
+@dataclass(frozen=True)
+class Limits:
+    """From `low` to `high` features, counting the `forced` ones, which are always in."""
+
+    low: int
+    high: int
+    forced: np.ndarray
+
+    @classmethod
+    def checked(cls, min_features: int, max_features: int | None, forced: np.ndarray) -> Self:
+        """The limits that the settings mean, or an error if no subset can meet them."""
+        m, n_forced = len(forced), int(forced.sum())
+        check_count("min_features", min_features)
+        if min_features > m:
+            raise ValueError(f"min_features is {min_features}, but X has only {m} feature(s).")
+        if max_features is not None:
+            check_count("max_features", max_features)
+            if min_features > max_features:
+                raise ValueError(
+                    f"min_features={min_features} exceeds max_features={max_features}."
+                )
+            if n_forced > max_features:
+                raise ValueError(f"{n_forced} forced features exceed max_features={max_features}.")
+        return cls(max(min_features, n_forced), min(max_features or m, m), forced)
+
+    def allow(self, mask: np.ndarray) -> bool:
+        return bool(self.low <= np.count_nonzero(mask) <= self.high)
+
+    def first(self, order: np.ndarray, size: int) -> np.ndarray:
+        """The forced features and the first others of `order`, as near to `size` as is allowed."""
+        mask = self.forced.copy()
+        free = order[~mask[order]]
+        mask[free[: min(max(size, self.low), self.high) - mask.sum()]] = True
+        return mask
+
+    def draw(self, probability: float, rng: np.random.Generator) -> np.ndarray:
+        """Each free feature with the given probability, then topped up or thinned at random."""
+        n_forced = int(self.forced.sum())
+        tickets = rng.random(len(self.forced))
+        n_drawn = np.count_nonzero(tickets[~self.forced] < probability)
+        return self.first(np.argsort(tickets, kind="stable"), n_forced + int(n_drawn))

@@ -1,0 +1,136 @@
+"""Crossover, mutation and selection on boolean masks, by DEAP (lesson 30).
+
+They draw from the global `random`, as DEAP does. A search lends them its own state.
+"""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+from softcomp.core.checks import check_choice
+from softcomp.core.seeding import OwnRandom, RandomState
+from softcomp.evolve.limits import Limits
+
+# Both are in RapidMiner's order, since its files may give a position in place of a name.
+CROSSOVERS = ("one_point", "uniform", "shuffle")
+SCHEMES = ("uniform", "cut", "roulette", "universal", "boltzmann", "rank", "tournament", "nsga2")
+
+
+def cross(first: np.ndarray, second: np.ndarray, kind: str) -> list[np.ndarray]:
+    """Two children that swap tails, each position by a coin, or a random number of positions."""
+    a, b = first.tolist(), second.tolist()
+    if kind == "uniform":
+        tools.cxUniform(a, b, indpb=0.5)
+    elif len(a) > 1 and kind == "one_point":
+        tools.cxOnePoint(a, b)
+    elif len(a) > 1:
+        for i in random.sample(range(len(a)), random.randint(1, len(a) - 1)):
+            a[i], b[i] = b[i], a[i]
+    return [np.array(a), np.array(b)]
+
+
+def flip(mask: np.ndarray, probability: float) -> np.ndarray:
+    """A copy in which each bit is flipped with the given probability."""
+    return np.array(tools.mutFlipBit(mask.tolist(), indpb=probability)[0])
+
+
+def guided_step(mask: np.ndarray, ranking: np.ndarray, limits: Limits) -> np.ndarray:
+    """A copy that adds, drops or swaps one feature. The r-th best absent one has weight 1/r.
+
+    Blind flips would mostly add to a small subset, and mostly add what is useless.
+    """
+    absent = ranking[~mask[ranking]]
+    present = np.flatnonzero(mask & ~limits.forced)
+    moves = [
+        (add, drop)
+        for add, drop in ((1, 0), (0, 1), (1, 1))
+        if add <= len(absent)
+        and drop <= len(present)
+        and limits.low <= mask.sum() + add - drop <= limits.high
+    ]
+    add, drop = random.choice(moves or [(0, 0)])
+    mutant = mask.copy()
+    if add:
+        mutant[random.choices(absent.tolist(), (1 / np.arange(1, len(absent) + 1)).tolist())] = True
+    if drop:
+        mutant[random.choice(present.tolist())] = False
+    return mutant
+
+
+class _Objectives(base.Fitness):
+    weights = (1.0, -1.0)  # more fitness, fewer features
+
+
+@dataclass
+class _Member:
+    index: int
+    fitness: _Objectives
+
+
+def wheel_shares(fitness: ArrayLike, scheme: str, temperature: float = 1.0) -> np.ndarray:
+    """P(i) = w_i / sum(w), where w is the fitness, exp(fitness / T) or the rank (lesson 30).
+
+    Negative fitness, as from a loss, is first shifted so that the worst member has none.
+    """
+    fitness = np.asarray(fitness, float)
+    if scheme == "boltzmann":
+        weights = np.exp((fitness - fitness.max()) / temperature)
+    elif scheme == "rank":
+        weights = rankdata(fitness)
+    else:
+        weights = fitness - min(fitness.min(), 0)
+    return weights / weights.sum() if weights.any() else np.full(len(fitness), 1 / len(fitness))
+
+
+def select(
+    fitness: np.ndarray,
+    count: int,
+    scheme: str,
+    *,
+    sizes: np.ndarray | None = None,
+    tournament_size: float = 0.25,
+    temperature: float = 1.0,
+) -> list[int]:
+    """The positions of `count` survivors. Only NSGA-II looks at the subsets' `sizes`."""
+    if count == 0:
+        return []
+    wheel = scheme in ("roulette", "universal", "boltzmann", "rank")
+    first = wheel_shares(fitness, scheme, temperature) if wheel else fitness
+    second = sizes if scheme == "nsga2" and sizes is not None else np.zeros(len(fitness))
+    objectives = zip(first.tolist(), second.tolist(), strict=True)
+    pool = [_Member(i, _Objectives(values)) for i, values in enumerate(objectives)]
+    if scheme == "tournament":
+        chosen = tools.selTournament(pool, count, max(1, round(tournament_size * len(pool))))
+    else:
+        chosen = {
+            "uniform": tools.selRandom,
+            "cut": tools.selBest,
+            "universal": tools.selStochasticUniversalSampling,
+            "nsga2": tools.selNSGA2,
+        }.get(scheme, tools.selRoulette)(pool, count)
+    return [member.index for member in chosen]
+
+
+def draw_copies(
+    fitness: ArrayLike,
+    count: int,
+    scheme: str = "roulette",
+    *,
+    repeats: int = 1000,
+    random_state: RandomState = 0,
+    **pressure: Any,
+) -> np.ndarray:
+    """How many of `count` places each member wins, in each of many selections: (repeats, members).
+
+    `pressure` is the scheme's `tournament_size` or `temperature`, or NSGA-II's `sizes`.
+    """
+    check_choice("scheme", scheme, SCHEMES)
+    fitness = np.asarray(fitness, float)
+    with OwnRandom(random_state):
+        draws = [select(fitness, count, scheme, **pressure) for _ in range(repeats)]
+    return np.array([np.bincount(draw, minlength=len(fitness)) for draw in draws])

@@ -1,0 +1,172 @@
+"""What the four selectors share: settings, fitness, the record of a search and its result."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from softcomp.core.checks import check_number
+from softcomp.core.progress import progress
+from softcomp.core.seeding import RandomState, root_seed
+from softcomp.evolve.evaluator import Evaluator
+from softcomp.evolve.forest import Forest
+from softcomp.evolve.inputs import as_mask, check_table, feature_names, make_folds
+from softcomp.evolve.limits import Limits
+
+INTERRUPTED = "interrupted"
+PAPER_FITNESS: dict[str, Any] = {"cv": 5, "n_trees": 100, "max_depth": 10, "size_penalty": 0.0}
+
+
+@dataclass
+class Search:
+    """The state of one `fit`, none of which outlives it."""
+
+    evaluator: Evaluator
+    limits: Limits
+    names: list[str]
+    size_penalty: float
+    seed: int
+    stopped: str = INTERRUPTED
+    members: list[tuple] = field(default_factory=list)  # of all generations, if there are any
+
+    def fitness(self, masks: Sequence[np.ndarray]) -> np.ndarray:
+        """f(S) = score(S) - size_penalty * |S| / m, for m features in all (lesson 30)."""
+        sizes = np.array([np.count_nonzero(mask) for mask in masks])
+        return self.evaluator(masks) - self.size_penalty * sizes / len(self.names)
+
+    def record(self) -> pd.DataFrame:
+        """Every subset within the limits that has been scored, in order."""
+        masks = [np.frombuffer(key, bool) for key in self.evaluator.scores]
+        masks = [mask for mask in masks if self.limits.allow(mask)]
+        return pd.DataFrame(
+            {
+                "n_features": [int(mask.sum()) for mask in masks],
+                "search_score": self.evaluator(masks),
+                "fitness": self.fitness(masks),
+                "mask": masks,
+            }
+        )
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class WrapperSelector(SelectorMixin, BaseEstimator):
+    """Keeps the subset S with the highest f(S) = score(S) - size_penalty * |S| / m (lesson 30).
+
+    Settings
+    --------
+    estimator : any scikit-learn classifier, or None for the compiled forest
+    scoring : any scikit-learn scorer, or its name
+    cv : as in `make_folds`
+    n_trees, max_depth : of the compiled forest
+    size_penalty : the score that all m features together must earn
+    min_features, max_features : limits on |S|; equal, they fix it
+    forced : names, positions or a mask of features that every subset holds
+    random_state, n_jobs : the result depends on the first and never on the second
+    verbose : show a progress bar when the search takes over two seconds
+
+    After `fit`
+    -----------
+    support_ : the best subset ever seen, as a mask
+    fitness_ : its fitness. As the highest of many it is optimistic: see `nested_scores`
+    history_ : one row per step of the search
+    evaluations_ : one row per allowed subset that was scored
+    front_ : the subsets of those that no smaller one matches
+    n_evaluations_, sizes_ : the cross-validations run, and the number of features in each
+    stopped_ : why the search ended. After Ctrl-C it is "interrupted", with the best so far kept
+    """
+
+    estimator: Any = None
+    scoring: Any = "accuracy"
+    cv: Any = None
+    n_trees: int = 50
+    max_depth: int | None = None
+    size_penalty: float = 0.04
+    min_features: int = 1
+    max_features: int | None = None
+    forced: Any = None
+    random_state: RandomState = None
+    n_jobs: int | None = -1
+    verbose: bool = True
+
+    _PAPER: ClassVar[dict[str, Any]] = {}
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> Self:
+        """The paper's settings and, where it is silent, RapidMiner's."""
+        return cls(**(PAPER_FITNESS | cls._PAPER | overrides))
+
+    @abstractmethod
+    def _steps(self, search: Search) -> Iterator[np.ndarray]:
+        """Yield the fitness of each step's candidates, and at the end set `search.stopped`."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search the columns of X. Rows that share a value of `groups` stay in one fold."""
+        search = self._prepare(X, y, groups)
+        evaluator, steps = search.evaluator, []
+        with progress(f"{type(self).__name__}, subsets scored", show=self.verbose) as bar:
+            evaluator.on_evaluation = bar.update
+            try:
+                for fitness in self._steps(search):
+                    steps.append((len(evaluator.sizes), fitness.max(), fitness.mean()))
+                    bar.set_postfix(step=len(steps), refresh=False)
+            except KeyboardInterrupt:
+                if search.record().empty:
+                    raise
+        validate_data(self, X, skip_check_array=True)
+        self._keep(search, steps)
+        if self.stopped_ == INTERRUPTED:
+            warnings.warn("The search was interrupted. It keeps its best subset.", stacklevel=2)
+        return self
+
+    def _prepare(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Search:
+        values, y = check_table(X, y)
+        names, seed = feature_names(X, values.shape[1]), root_seed(self.random_state)
+        check_number("size_penalty", self.size_penalty, low=0)
+        forced = as_mask("forced", self.forced, names)
+        limits = Limits.checked(self.min_features, self.max_features, forced)
+        folds = make_folds(y, groups, self.cv, seed)
+        forest = Forest(self.n_trees, self.max_depth, seed)
+        evaluator = Evaluator(values, y, folds, forest, self.estimator, self.scoring, self.n_jobs)
+        return Search(evaluator, limits, names, self.size_penalty, seed)
+
+    def _keep(self, search: Search, steps: list[tuple]) -> None:
+        record = self.evaluations_ = search.record()
+        best = record.loc[record["fitness"].idxmax()]  # the first, so only a strict gain counts
+        self.support_, self.fitness_ = best["mask"].copy(), float(best["fitness"])
+        self.front_ = pareto_front(record)
+        self.front_["features"] = [
+            tuple(np.compress(mask, search.names).tolist()) for mask in self.front_["mask"]
+        ]
+        history = pd.DataFrame(steps, columns=["evaluations", "best_fitness", "mean_fitness"])
+        history.insert(0, "step", history.index + 1)
+        self.history_ = history.assign(best_so_far=history["best_fitness"].cummax())
+        self.sizes_ = np.array(search.evaluator.sizes)
+        self.n_evaluations_ = len(self.sizes_)
+        self.stopped_ = search.stopped
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def pareto_front(record: pd.DataFrame) -> pd.DataFrame:
+    """The rows that score higher than every smaller subset, and highest for their size."""
+    best = record.loc[record.groupby("n_features")["search_score"].idxmax()]
+    to_beat = best["search_score"].cummax().shift(fill_value=-np.inf)
+    return best[best["search_score"] > to_beat].reset_index(drop=True)

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.stats import rankdata, spearmanr
+from sklearn.datasets import load_wine, make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
+
+from softcomp import evolve
+from softcomp.evolve.forest import to_ranks
+
+
+def splitmix(key, counter):
+    z = (key + counter * 0x9E3779B97F4A7C15) % 2**64
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
+    return (z ^ z >> 31) >> 1
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 6])
+@pytest.mark.parametrize("depth", [1, 2, 3, None])
+def test_a_tree_is_scikit_learns_on_the_same_bootstrap_sample(n_classes, depth):
+    rng = np.random.default_rng(n_classes)
+    y = np.sort(rng.integers(n_classes, size=900))
+    X = ((5 * y + rng.binomial(20, 0.4, size=900) + rng.integers(6, size=900)) % 24)[:, None]
+    X = np.clip(X, 8, 20)  # few enough values that the sample holds them all
+    draws = [(splitmix(splitmix(7, 1), i + 1) % 2**32) * 900 >> 32 for i in range(900)]
+    weights = np.bincount(draws, minlength=900)
+    reference = DecisionTreeClassifier(max_depth=depth).fit(X, y, sample_weight=weights)
+    ours = evolve.LazyForestClassifier(n_trees=1, max_depth=depth, random_state=7).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), reference.predict_proba(X), atol=1e-4)
+
+
+def heavy_tailed():
+    """The label is a small difference between two columns that vary together and widely."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=900)
+    common = rng.lognormal(sigma=1.5, size=(900, 1))
+    return common * (1 + 0.01 * rng.normal(size=(900, 3)) + np.outer(y, [0.06, 0, -0.06])), y
+
+
+def generated(**settings):
+    return make_classification(700, 12, n_informative=6, random_state=0, **settings)
+
+
+TABLES = {
+    "real": lambda: load_wine(return_X_y=True),
+    "balanced": generated,
+    "imbalanced": lambda: generated(weights=[0.9]),
+    "many classes": lambda: generated(n_classes=9, n_clusters_per_class=1, class_sep=2),
+    "heavy-tailed": heavy_tailed,
+    "binary": lambda: (generated()[0] > 0, generated()[1]),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_accuracy_agrees_with_scikit_learn(name):
+    """A guard against gross faults. benchmarks/evolve_agreement.py measures to within a point."""
+    X, y = TABLES[name]()
+    folds = evolve.make_folds(y, cv=3)
+    ours = evolve.score_subsets(X, y, [True] * X.shape[1], cv=folds, n_trees=60)[0]
+    theirs = cross_val_score(RandomForestClassifier(60, random_state=0), X, y, cv=folds).mean()
+    assert ours == pytest.approx(theirs, abs=0.025)
+
+
+def test_subsets_are_ranked_as_scikit_learn_ranks_them():
+    X, y = generated()
+    masks = np.random.default_rng(0).random((12, 12)) < 0.35
+    masks[np.arange(12), np.arange(12)] = True
+    folds, forest = evolve.make_folds(y, cv=2), RandomForestClassifier(25, random_state=0)
+    theirs = [cross_val_score(forest, X[:, mask], y, cv=folds).mean() for mask in masks]
+    assert spearmanr(evolve.score_subsets(X, y, masks, cv=folds), theirs).statistic > 0.9
+
+
+@pytest.mark.parametrize("depth", [2, None])
+def test_the_shortcuts_change_no_answer(depth):
+    X, y = generated(n_classes=4, flip_y=0.3)
+    forest = evolve.LazyForestClassifier(n_trees=20, max_depth=depth, random_state=0)
+    together = forest.fit(X[:500], y[:500]).predict_proba(X[500:])
+    alone = [forest.predict_proba(row[None])[0] for row in X[500:520]]
+    np.testing.assert_array_equal(alone, together[:20])
+    np.testing.assert_array_equal(forest.predict(X[500:]), together.argmax(axis=1))
+
+
+def test_a_single_split_is_scored_without_its_test_rows_shaping_the_ranks():
+    X, y = generated()
+    train, test = np.arange(300), np.arange(300, 700)
+    X[test] = 3 * X[test] + 1
+    forest = evolve.LazyForestClassifier(random_state=0).fit(X[train], y[train])
+    score = evolve.score_subsets(X, y, [True] * 12, cv=[(train, test)])[0]
+    assert score == forest.score(X[test], y[test])
+
+
+@settings(max_examples=40, deadline=None)
+@given(arrays(float, (12, 2), elements=st.sampled_from([np.nan, -1e300, -1, 0, 1e-300, 2.5])))
+def test_ranks_are_mid_ranks_with_missing_values_lowest(X):
+    expected = (rankdata(np.nan_to_num(X, nan=-1e308), axis=0) - 0.5) / 12 * 65535
+    np.testing.assert_allclose(to_ranks(X, slice(None)).T, expected, atol=1)
+
+
+def test_missingness_is_a_signal():
+    y = np.arange(100) % 2
+    X = np.where(y, np.nan, np.random.default_rng(0).normal(size=100))[:, None]
+    assert evolve.score_subsets(X, y, [True])[0] >= 0.98
+
+
+def test_importance_is_held_out_and_so_not_drawn_to_many_valued_noise():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=1500)
+    X = np.column_stack([y ^ (rng.random(1500) < 0.3), rng.normal(size=(1500, 3))])
+    importances = evolve.feature_importances(X, y).to_numpy()
+    assert importances[0] == pytest.approx(0.7**2 + 0.3**2 - 0.5, abs=0.02)
+    assert np.abs(importances[1:]).max() < 0.01
+
+
+def test_the_lazy_forest_is_a_scikit_learn_classifier():
+    check_estimator(evolve.LazyForestClassifier(n_trees=20), on_skip=None)
+
+
+@pytest.mark.parametrize(
+    ("masks", "cause"),
+    [([[True] * 7], "each of the 8"), ([range(8)], "True or False"), ([[0] * 8], "no feature")],
+)
+def test_bad_masks_are_named(table, masks, cause):
+    with pytest.raises(ValueError, match=cause):
+        evolve.score_subsets(*table, masks)
