@@ -211,6 +211,9 @@ def _consider_cut(b: Bank, j: int, swing: float, decay: float, duration: float) 
         if b.streak[j] >= 2 and decay > STRONG:
             _end_raise(b, j)
         return
+    if b.scale[j] < 1 and b.streak[j] and decay > 1.05 and duration > 1.1 * b.half_period[j]:
+        _take_back(b, j, 1.0)  # slower than before the cut, and growing: too little gain
+        return
     if after_step and about_zero and decay > STRONG:
         factor, b.cut_from[j] = _cut_for(decay, b.lever[j]), b.scale[j]
     elif unstable and swing > b.tolerated[j]:
