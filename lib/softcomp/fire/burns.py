@@ -126,10 +126,13 @@ def examples(values: np.ndarray, runs: np.ndarray, depth: int) -> tuple[Past, np
 
 
 def holdouts(runs: np.ndarray, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Up to five splits into (kept, held-out) runs: of whole burns, or of a lone burn's time."""
+    """Up to five splits into (kept, held-out) runs: of whole burns, or of a lone burn's time.
+
+    The first holds out the most burns, or the latest rows.
+    """
     burns, group = np.unique(runs[:, 2], return_inverse=True)
     if len(burns) > 1:
-        part = rng.permutation(len(burns))[group] % 5
+        part = -(rng.permutation(len(burns))[group] % 5)
     else:
         rows = origins(runs)[0]
         fifth = np.arange(len(rows)) * 5 // len(rows)
