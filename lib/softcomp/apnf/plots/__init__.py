@@ -1,0 +1,28 @@
+"""The chapter's figures. Each takes a result, and returns its axes or its figure."""
+
+from softcomp.apnf.plots.loops import adaptation, model_fit, responses, scores, switches
+from softcomp.apnf.plots.lyapunov import (
+    bounds,
+    lyapunov_curves,
+    one_step,
+    stability_map,
+    theorem_maps,
+)
+from softcomp.apnf.plots.weights import bound_along, gains_along, gradient_field, weight_plane
+
+__all__ = [
+    "adaptation",
+    "bound_along",
+    "bounds",
+    "gains_along",
+    "gradient_field",
+    "lyapunov_curves",
+    "model_fit",
+    "one_step",
+    "responses",
+    "scores",
+    "stability_map",
+    "switches",
+    "theorem_maps",
+    "weight_plane",
+]

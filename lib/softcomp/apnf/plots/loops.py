@@ -1,0 +1,125 @@
+"""Pictures of closed loops, of their scores and of fitted models (lessons 20, 22 and 23)."""
+
+from collections.abc import Iterable, Mapping
+from itertools import cycle
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from softcomp.core import palette
+from softcomp.core.drawing import as_text, axes
+
+COLOURS = {
+    "uncontrolled": "#B5B5B5",
+    "PID": palette.INK,
+    "GA-PID": palette.SKY,
+    "PSO-PID": palette.PURPLE,
+    "fuzzy": palette.GREEN,
+    "APNF, literal": palette.RED,
+    "APNF, default": palette.BLUE,
+}
+
+
+def _colours(names: Iterable[str]) -> dict[str, str]:
+    """The chapter's colour for each controller that it knows, and unused ones for the others."""
+    known = {name: COLOURS.get(name) for name in names}
+    spare = cycle([colour for colour in palette.CYCLE if colour not in known.values()])
+    return {name: colour or next(spare) for name, colour in known.items()}
+
+
+def responses(
+    runs: Mapping[str, pd.DataFrame], column: str = "output", ax: Axes | None = None
+) -> Axes:
+    """One column of several runs against time; the output comes with its setpoint."""
+    own_figure, ax = ax is None, axes(ax)
+    if column == "output":
+        time, reference = max(runs.values(), key=len)[["time", "reference"]].to_numpy().T
+        corners = np.diff(reference, prepend=np.nan) != 0
+        corners[-1] = True
+        style = {"color": palette.GREY, "lw": 1, "ls": "--", "drawstyle": "steps-post"}
+        ax.plot(time[corners], reference[corners], label="setpoint", **style)  # type: ignore[arg-type]
+    for name, colour in _colours(runs).items():
+        ax.plot(runs[name]["time"], runs[name][column], color=colour, lw=1.4, label=as_text(name))
+    ax.set(xlabel="time (s)", ylabel=as_text(column))
+    if own_figure:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def switches(runs: Mapping[str, pd.DataFrame]) -> Figure:
+    """The output, D and the total gain of APNF runs, with positive feedback shaded."""
+    figure, grid = plt.subplots(
+        3, len(runs), figsize=(9.5, 5.8), sharex=True, squeeze=False, layout="constrained"
+    )
+    for (name, run), (top, middle, bottom) in zip(runs.items(), grid.T, strict=True):
+        responses({"APNF, literal": run}, ax=top).set(xlabel="", title=as_text(name))
+        total = run["gain"] * run[["w1", "w2", "w3"]].sum(axis=1) / run["D"]
+        for ax, values, label in ((middle, run["D"], "$D$"), (bottom, total, r"$K\,\sum v_i$")):
+            ax.plot(run["time"], values, color=palette.INK, lw=1.3, label=f"_{label}")
+            ax.axhline(0, color=palette.GREY, lw=0.8)
+            ax.set_ylabel(label)
+        bottom.set_xlabel("sample $k$")
+        edges = np.diff(run["feedback_sign"] > 0, prepend=False, append=False).nonzero()[0]
+        times = run["time"].iloc[1] * (edges - 0.5)
+        for ax in (top, middle, bottom):
+            for begin, end in times.reshape(-1, 2):
+                ax.axvspan(begin, end, color=palette.ORANGE, alpha=0.35, lw=0)
+    top.plot([], [], "s", ms=10, color=palette.ORANGE, alpha=0.5, label="positive feedback")
+    figure.legend(*top.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.align_ylabels()
+    return figure
+
+
+def adaptation(cases: Mapping[str, Mapping[str, pd.DataFrame]]) -> Figure:
+    """A column for each case: the outputs of its runs above, and K / K(0) of the adaptive below."""
+    figure, grid = plt.subplots(
+        2,
+        len(cases),
+        figsize=(10, 5),
+        sharex=True,
+        squeeze=False,
+        height_ratios=(5, 2),
+        layout="constrained",
+    )
+    for (title, runs), (top, bottom) in zip(cases.items(), grid.T, strict=True):
+        responses(runs, ax=top).set(xlabel="", title=as_text(title))
+        for name, colour in _colours(runs).items():
+            if "gain" in (run := runs[name]):
+                bottom.plot(run["time"], run["gain"] / run["gain"].iloc[0], color=colour)
+        bottom.axhline(1, color=palette.GREY, lw=0.8, zorder=0)
+        bottom.set(xlabel="time (s)", ylabel="$K/K(0)$", ylim=(0, None))
+    figure.legend(*top.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.align_ylabels()
+    return figure
+
+
+def scores(values: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """A row for each controller (a column of `values`): each repeat, and a bar at the median."""
+    ax = axes(ax, (7, 3.5))
+    for row, (name, colour) in enumerate(_colours(values).items()):
+        finite = values[name][np.isfinite(values[name])].to_numpy()
+        heights = row + np.linspace(-0.18, 0.18, len(finite))
+        ax.plot(finite, heights, "o", ms=4, color=colour, alpha=0.75, label=f"_{as_text(name)}")
+        median = values[name].fillna(np.inf).median()
+        ax.plot([median] * 2, [row - 0.35, row + 0.35], color=colour, lw=2, label="_median")
+    ax.set_yticks(range(values.shape[1]), map(as_text, values))
+    ax.set_ylim(values.shape[1] - 0.5, -0.5)
+    ax.grid(axis="x")
+    return ax
+
+
+def model_fit(
+    time: ArrayLike, measured: ArrayLike, models: Mapping[str, ArrayLike], ax: Axes | None = None
+) -> Axes:
+    """Measurements, and what each model gives at the same times."""
+    ax = axes(ax)
+    ax.plot(time, measured, ".", ms=3, color="#A0A0A0", label="measured")
+    for name, colour in _colours(models).items():
+        ax.plot(time, models[name], color=colour, lw=1.4, label=as_text(name))
+    ax.set(xlabel="time (s)", ylabel="output")
+    ax.legend(loc="lower right", markerscale=3)
+    return ax
