@@ -1,0 +1,48 @@
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from softcomp.fuzzy import backtrack, select_inputs
+
+
+def wet_by_enumeration(weights, activations, path):
+    """The sum of weights along a path, or -inf if backtracking would drop a neuron on it."""
+    wet = 0.0
+    for layer in reversed(range(len(weights))):
+        wet += weights[layer][path[layer], path[layer + 1]]
+        idle = layer < len(weights) - 1 and activations[layer][0, path[layer]] <= 0.5
+        if wet <= 0 or idle:
+            return -np.inf
+    return wet
+
+
+@given(st.integers(0, 10_000), st.lists(st.integers(1, 4), min_size=1, max_size=3))
+def test_backtracking_finds_the_heaviest_of_all_paths(seed, hidden):
+    rng, sizes = np.random.default_rng(seed), [6, *hidden, 2]
+    weights = [rng.normal(0.3, 1, shape) for shape in pairwise(sizes)]
+    activations = [rng.uniform(0.3, 1, (1, size)) for size in sizes]
+    trace = backtrack(weights, np.array([1]), activations)
+    for neuron in range(6):
+        paths = [(neuron, *middle, 1) for middle in product(*map(range, hidden))]
+        wets = [wet_by_enumeration(weights, activations, path) for path in paths]
+        assert trace.wet[0, neuron] == pytest.approx(max(wets))
+        if max(wets) > 0:
+            assert trace.path(0, neuron) == paths[np.argmax(wets)]
+
+
+@pytest.mark.parametrize(
+    ("activation", "wet", "taken"),
+    [
+        ([0.6, 1.0, 0.9], [4, 3, 1], [1, 0]),  # activation changes the order
+        ([1, 1, 1], [7, 2, 1], [0]),
+        ([1, 1, 1], [6, 2, 1], [0, 1]),  # exactly twice is not enough
+        ([1, 1, 1], [-np.inf, 2, -np.inf], [1]),
+        ([1, 1], [-np.inf, -np.inf], []),
+    ],
+)
+def test_clause_selection(activation, wet, taken):
+    chosen = select_inputs(np.array(activation), np.array(wet))
+    assert chosen[chosen >= 0].tolist() == taken

@@ -1,0 +1,129 @@
+from copy import copy
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from softcomp.fuzzy import FuzzyMLPClassifier, explanation, neuron_term
+from softcomp.fuzzy.search import pack, search_rules
+
+
+def test_refined_rules_are_short_true_of_their_row_and_faithful(net, vowels):
+    X = vowels[2]
+    rules = net.explain(X)
+    quality = rules.assess(X)
+    assert quality["clauses"].notna().mean() >= 0.9
+    assert quality["clauses"].mean() <= 4
+    assert quality["repeats"].sum() == 0
+    assert net.explain(X[::3]).assess(X.drop(X.index[::3]))["fidelity"].mean() >= 0.9
+    assert [rule.label for rule in rules] == net.predict(X).tolist()
+    assert [rule.certainty for rule in rules] == pytest.approx(net.certainty(X))
+    for rule, (_, row) in zip(rules, X.iterrows(), strict=True):
+        assert all(clause.low <= row[clause.feature] < clause.high for clause in rule.clauses)
+
+
+@pytest.mark.parametrize("which", ["net", "paper"])
+def test_stated_precision_and_coverage_foretell_held_out_rows(which, request, vowels):
+    rules = request.getfixturevalue(which).explain(vowels[0])
+    held_out = rules.assess(vowels[2]).dropna()
+    stated = rules.to_frame().loc[held_out.index]
+    assert stated["precision"].mean() == pytest.approx(held_out["fidelity"].mean(), abs=0.05)
+    assert stated["coverage"].mean() == pytest.approx(held_out["coverage"].mean(), rel=0.2)
+
+
+def test_assess_against_a_pandas_query(net, vowels):
+    X = vowels[2]
+    rules = net.explain(X[:1])
+    covered = np.all(
+        [X[c.feature].between(c.low, c.high, "left") for c in rules[0].clauses], axis=0
+    )
+    assert_array_equal(rules[0].covers(X), covered)
+    fidelity = np.mean(net.predict(X[covered]) == rules[0].label)
+    assert rules.assess(X).loc[0, ["coverage", "fidelity"]].tolist() == [covered.mean(), fidelity]
+
+
+def test_the_search_matches_an_exhaustive_one():
+    rng = np.random.default_rng(0)
+    flags = rng.random((7, 1024)) < 0.7
+    agreeing = flags[2] & flags[5] | flags[0] & flags[1] & flags[3]
+    covers = {c: flags[list(c)].all(axis=0) for n in (1, 2, 3) for c in combinations(range(7), n)}
+    best = max((c for c in covers if agreeing[covers[c]].all()), key=lambda c: covers[c].sum())
+    holds, labels = np.ones((1, 7), dtype=bool), np.array([0])
+    found = search_rules(holds, labels, pack(flags), np.arange(7), pack(agreeing[None]), 0.95, 3)
+    assert sorted(found[0]) == [-1, *best]
+
+
+def test_a_planted_rule_is_recovered():
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 7, (1000, 4)), columns=list("abcd"))
+    net = FuzzyMLPClassifier(random_state=0).fit(X, (X["b"] >= 5) & (X["d"] < 3))
+    (rule,) = net.explain([[3, 6, 3, 0]])
+    condition = "b is high (5 or more) AND d is more or less low (under 3)"
+    assert str(rule) == f"IF {condition} THEN very likely True"
+
+
+def test_rules_do_not_depend_on_the_batch_or_the_threads(net, vowels, monkeypatch):
+    X = vowels[2][:40]
+    together = [(r.clauses, r.precision, r.paths) for r in net.explain(X)]
+    monkeypatch.setattr(explanation, "CHUNK", 1)
+    apart = copy(net).set_params(n_jobs=2).explain(X)
+    assert [(r.clauses, r.precision, r.paths) for r in apart] == together
+
+
+@pytest.mark.parametrize("which", ["net", "paper"])
+def test_a_row_that_nothing_supports_says_so(which, request, vowels):
+    (rule,) = request.getfixturevalue(which).explain([[None] * 4])
+    assert (rule.clauses, rule.paths, rule.coverage) == ((), (), 0)
+    assert str(rule).startswith("No rule supports this row")
+    assert not rule.covers(vowels[2]).any()
+
+
+def test_a_refined_rule_claims_no_more_than_was_said(net):
+    row = [[None, "very low", "greater than 2500", "unobtainable"]]
+    (rule,) = net.explain(row)
+    assert {clause.feature for clause in rule.clauses} <= {"F1", "F2"}
+    assert rule.covers(row).all()
+
+
+def test_backtracked_clauses_follow_equation_21_and_name_active_neurons(paper, vowels):
+    X = vowels[2]
+    rules, inputs = paper.explain(X), paper.encode(X).to_numpy()
+    assert rules.assess(X)["repeats"].any()
+    for row, rule in enumerate(rules):
+        for clause, (neuron, _, output) in zip(rule.clauses, rule.paths, strict=True):
+            feature, term = neuron_term(neuron + 1)
+            assert (clause.feature, clause.term.split()[-1]) == (X.columns[feature - 1], term)
+            assert inputs[row, neuron] > 0.5
+            assert clause.low - 1 <= X[clause.feature].iloc[row] <= clause.high + 1
+            assert paper.classes_[output] == rule.label
+
+
+@pytest.mark.parametrize("kind", ["refined", "backtracked"])
+def test_paths_cross_every_hidden_layer(vowels, kind):
+    net = FuzzyMLPClassifier((12, 8), rules=kind, max_iter=40, random_state=0).fit(*vowels[:2])
+    assert {len(path) for rule in net.explain(vowels[2]) for path in rule.paths} == {4}
+
+
+def test_the_rule_base_is_short_and_follows_its_first_true_rule(net, vowels):
+    *_, X, y = vowels
+    base = net.rule_base()
+    measured, labels = base.measure(X, y), base.predict(X)
+    assert 10 <= len(base) <= 20
+    assert measured["agreement"] == np.mean(labels == net.predict(X)) > 0.75
+    assert measured["accuracy"] == np.mean(labels == y)
+    covers = np.array([rule.covers(X) for rule in base.rules])
+    first = np.array([rule.label for rule in base.rules])[covers.argmax(axis=0)]
+    assert_array_equal(labels[covers.any(axis=0)], first[covers.any(axis=0)])
+    assert measured["covered"] == covers.any(axis=0).mean()
+    assert len(net.rule_base(max_rules=3)) == 3
+
+
+def test_names_stay_text_in_html():
+    X = pd.DataFrame({"<b>x</b>": np.arange(40.0)})
+    net = FuzzyMLPClassifier(random_state=0).fit(X, np.repeat(["<i>", "a&b"], 20))
+    for shown in (net.explain(X), net.rule_base(), net.consult().answer(1)):
+        page = shown._repr_html_()
+        assert "&lt;b&gt;x" in page
+        assert "<b>" not in page
+        assert "<i>" not in page
