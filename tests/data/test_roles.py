@@ -42,8 +42,8 @@ def test_identifiers_are_never_features_and_the_subject_groups_the_folds(sheet):
     assert list(table.table) == ["Heart rate (bpm)", "NO", "lipid", "sex"]
     assert table.labels.tolist() == [0, 1, 1] * 10
     assert table.groups.tolist() == np.repeat(range(10), 3).tolist()
-    assert "rows 5, 9, 13" in table.notes[0]
-    assert "'Subject ID' names the subject" in table.notes[1]
+    assert "rows 5, 9, 13" in table.notes[1]
+    assert "'Subject ID' names the subject" in table.notes[2]
     assert table.report["used as"].str.startswith("left out").sum() == 6
 
 
@@ -95,7 +95,7 @@ def test_a_second_file_is_matched_by_name(sheet):
 )
 def test_a_time_column_becomes_seconds(sheet, name, times):
     read = sheet(pd.DataFrame({name: times, "Y": [1.5, 2, 3]}))
-    table = data.measurements(read, "time", {"output": "y"}).table
+    table = data.measurements(read, "time", {"output": "y"}).table.drop(columns="series")
     assert table.to_dict("list") == {"time": [0, 30, 60], "output": [1.5, 2, 3]}
 
 

@@ -1,7 +1,7 @@
 """What a lesson calls: the theme, figures, tables, statements, claims, explorers and checkers."""
 
 from softcomp.book.checker import check
-from softcomp.book.claims import claim, ledger
+from softcomp.book.claims import COLOURS, claim, ledger, show_claims
 from softcomp.book.explorer import explore
 from softcomp.book.figures import figure
 from softcomp.book.tables import attach, note, say, table
@@ -20,6 +20,7 @@ from softcomp.book.verdicts import (
 )
 
 __all__ = [
+    "COLOURS",
     "INCONCLUSIVE",
     "NOT_REPRODUCED",
     "NOT_TESTABLE",
@@ -38,6 +39,7 @@ __all__ = [
     "ledger",
     "note",
     "say",
+    "show_claims",
     "start",
     "table",
 ]

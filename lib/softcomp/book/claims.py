@@ -5,6 +5,7 @@ import html
 import pandas as pd
 
 from softcomp.book.record import EXACT, SOURCES, record, show
+from softcomp.book.tables import table_html
 from softcomp.book.verdicts import VERDICTS
 from softcomp.core import palette, places
 from softcomp.core.checks import check_choice
@@ -47,3 +48,18 @@ def ledger() -> pd.DataFrame:
     """All claims: those of the run that this notebook is part of, or else the committed ones."""
     path = record.stage.ledger if record.stage else places.figures() / "claims.csv"
     return pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8")
+
+
+def show_claims(claims: pd.DataFrame) -> None:
+    """Rows of the ledger, each verdict a link to its lesson."""
+    cells = claims.map(html.escape)
+    links = [
+        f'<a href="{row.notebook}.ipynb" style="white-space:nowrap">'
+        f'<span style="color:{COLOURS.get(row.verdict, palette.MIST)}">●</span> '
+        f"{row.verdict or 'no verdict'}</a><br>lesson {row.notebook[:2]}"
+        for row in cells.itertuples()
+    ]
+    shown = cells[["claim", "measured", "data"]].assign(verdict=links)
+    for row in claims.itertuples():
+        record.add("statements", {"text": f"{row.id}: {row.verdict}", "tolerance": EXACT})
+    show("claims", {"text/html": table_html(shown, shown)})

@@ -37,7 +37,7 @@ def figure(
 ) -> None:
     """Show a figure, or the figure of some axes, and save it with a CSV of what it plots.
 
-    `data` says what it rests on: printed, simulated, real, derived, diagram, or several of these.
+    `data` says what it rests on: printed, simulated, real, yours, derived, diagram, or several.
     `tolerance` is the RMS change of a series, over its panel's span, that another processor may
     cause. With `shows_rows` the CSV holds only means, for data that we may not redistribute.
     """

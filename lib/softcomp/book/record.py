@@ -16,6 +16,7 @@ SOURCES = {
     "printed": "values printed in the paper",
     "simulated": "simulated data",
     "real": "real data",
+    "yours": "your data",
     "derived": "computed from the equations",
     "diagram": "our diagram",
 }

@@ -2,8 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -34,7 +36,7 @@ def table(
     kinds, flat = sources(data), _flat(pd.DataFrame(frame))
     shown = flat.head(LONGEST).map(partial(_cell, digits=digits))
     if len(flat) > LONGEST:
-        shown = shown.head(LONGEST // 4)
+        shown = shown.head(10)
     about = {"kind": "table", "caption": caption, "data": kinds}
     record.save(name, "csv", as_csv(flat, digits=10), {**about, "tolerance": tolerance})
     if record.style.format != "png":
@@ -58,10 +60,12 @@ def note(*sentences: str, tolerance: float = EXACT) -> None:
     show("statement", {"text/html": f'<div class="{_NO_MATH}">{paragraphs}</div>'})
 
 
-def attach(file: str, content: bytes) -> None:
-    """Save a file of any other kind with the figures."""
+def attach(file: str, write: Callable[[Path], object]) -> None:
+    """Save a file of any other kind with the figures. `write` writes it to a given path."""
     name, _, suffix = file.partition(".")
-    record.save(name, suffix, content, {"kind": "file"})
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder, "attachment"))
+        record.save(name, suffix, path.read_bytes(), {"kind": "file"})
 
 
 def as_csv(frame: pd.DataFrame, digits: int) -> bytes:

@@ -36,7 +36,7 @@ class Results:
     def staging(self) -> Iterator[Path]:
         """A hidden folder for this run. Those that dead runs left behind are cleared away."""
         with self.lock:
-            self._refuse_foreign([LEDGER, MANIFEST], self._fragments())
+            self._refuse_foreign([LEDGER, MANIFEST], read_fragments(self.folder))
             for old in self.folder.glob(".staging-*"):
                 with suppress(Timeout):
                     FileLock(old / "in-use").acquire(timeout=0).lock.release()
@@ -60,16 +60,12 @@ class Results:
         moves = {f"{lesson.chapter}/{name}": stage.folder / name for name in fragment["files"]}
         fragment["executed"] = f"notebooks/{lesson.path.name}" if executed else None
         with self.lock:
-            fragments = self._fragments()
+            fragments = read_fragments(self.folder)
             earlier = fragments.get(lesson.name)
             if earlier:
                 fragment["files"] |= self._other_formats(earlier, fragment, stage)
-            updated = dict(sorted({**fragments, lesson.name: fragment}.items()))
-            written = {
-                _fragment_path(fragment): _json(fragment),
-                LEDGER: _ledger(updated),
-                MANIFEST: _manifest(updated),
-            }
+            written = {_fragment_path(fragment): _json(fragment)}
+            written |= indexes(fragments | {lesson.name: fragment})
             if executed:
                 written[fragment["executed"]] = executed
             staged = {name: stage.folder / Path(name).name for name in written}
@@ -85,15 +81,6 @@ class Results:
             for name in _owned(earlier) - _owned(fragment) if earlier else ():
                 (self.folder / name).unlink(missing_ok=True)
         return fragment
-
-    def _fragments(self) -> dict[str, Fragment]:
-        fragments = {}
-        for path in sorted(self.folder.glob("*/[0-9][0-9]_*.json")):
-            with suppress(ValueError, KeyError, TypeError):  # then it is not one of ours
-                fragment = json.loads(path.read_bytes())
-                if self.folder / _fragment_path(fragment) == path:
-                    fragments[fragment["notebook"]] = fragment
-        return fragments
 
     def _other_formats(self, earlier: Fragment, new: Fragment, stage: Stage) -> dict[str, Any]:
         """An earlier PDF stays beside a new SVG as long as it shows the same numbers."""
@@ -116,6 +103,22 @@ class Results:
                     f"{self.folder / name} is in the way, and no earlier run lists it as its own. "
                     "Move it, or choose another --out."
                 )
+
+
+def read_fragments(folder: Path) -> dict[str, Fragment]:
+    fragments = {}
+    for path in folder.glob("*/[0-9][0-9]_*.json"):
+        with suppress(ValueError, KeyError, TypeError):  # then it is not one of ours
+            fragment = json.loads(path.read_bytes())
+            if folder / _fragment_path(fragment) == path:
+                fragments[fragment["notebook"]] = fragment
+    return fragments
+
+
+def indexes(fragments: dict[str, Fragment]) -> dict[str, bytes]:
+    """The contents of the ledger and of the manifest."""
+    ordered = dict(sorted(fragments.items()))
+    return {LEDGER: _ledger(ordered), MANIFEST: _manifest(ordered)}
 
 
 def _fragment_path(fragment: Fragment) -> str:

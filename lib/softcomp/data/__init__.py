@@ -1,6 +1,13 @@
 """Users' own tables, and the lessons' data sets: two that ship, and field data to download."""
 
-from softcomp.data.cache import MissingDataError, cache_folder, download, is_available, load
+from softcomp.data.cache import (
+    MissingDataError,
+    cache_folder,
+    download,
+    example,
+    is_available,
+    load,
+)
 from softcomp.data.files import TableError
 from softcomp.data.reader import Sheet, read_sheet, read_table
 from softcomp.data.registry import DATA_SETS
@@ -13,6 +20,7 @@ __all__ = [
     "TableError",
     "cache_folder",
     "download",
+    "example",
     "is_available",
     "labelled",
     "load",

@@ -9,6 +9,8 @@ import pooch
 from softcomp.core.checks import check_choice
 from softcomp.data.registry import DATA_SETS, DataSet, File
 
+_TABLES = Path(__file__).with_name("tables")
+
 
 class MissingDataError(FileNotFoundError):
     """A data set is not in the cache, or its copy there is damaged."""
@@ -35,6 +37,13 @@ def load(name: str) -> pd.DataFrame:
     return table.rename(columns={"Unnamed: 0": "recording"})
 
 
+def example(name: str) -> Path:
+    """A file that ships with the package, to try things on or to copy the layout of."""
+    files = {path.stem: path for path in sorted(_TABLES.glob("*.csv"))}
+    check_choice("The example", name, files)
+    return files[name]
+
+
 def download(name: str) -> None:
     """Fetch the files that are missing or damaged. One with the wrong hash is never kept."""
     for file in _data_set(name).files:
@@ -49,7 +58,7 @@ def _data_set(name: str) -> DataSet:
 
 
 def _path(file: File) -> Path:
-    return (cache_folder() if file.url else Path(__file__).with_name("tables")) / file.name
+    return (cache_folder() if file.url else _TABLES) / file.name
 
 
 def _verified(name: str, file: File) -> Path:

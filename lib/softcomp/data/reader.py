@@ -42,6 +42,9 @@ class Sheet:
                 raise self.error(f"The {role} {wanted!r} could be {found[0]!r} or {found[1]!r}.")
         raise self.error(f"It has no {role} {wanted!r}. {suggest(wanted, self.columns)}")
 
+    def has(self, wanted: str) -> bool:
+        return name_key(wanted) in map(name_key, self.columns)
+
     def series(self, name: str, as_text: bool = False) -> pd.Series:
         """A column, indexed by the file's row numbers. `as_text` accepts it whatever it holds."""
         column = self.columns[name]

@@ -50,7 +50,7 @@ def labelled(
     With no `group`, a column that plainly names the subject is taken, and "none" declines that.
     `terms` admits columns that mix numbers with fuzzy terms.
     """
-    notes = list(sheet.notes)
+    notes = _notes(sheet)
     dropped = [sheet.find(name, "column to drop") for name in drop]
     label_name = sheet.find(target, "target column") if target else _plain_target(sheet)
     labels = sheet.series(label_name, as_text=True)
@@ -63,6 +63,11 @@ def labelled(
     for name in [name for name in sheet.columns if name not in roles]:
         reason = _unfit(sheet, name, known)
         roles[name] = f"left out: {reason}" if reason else "feature"
+    notes += [
+        f"Left out the column {name!r}{role.removeprefix('left out')}."
+        for name, role in roles.items()
+        if role.startswith("left out")
+    ][:20]
     features = [name for name in sheet.columns if roles[name] == "feature"]
     if not features or not known.any():
         raise sheet.error(f"It has no {'features' if known.any() else 'labels'} to learn from.")
@@ -70,40 +75,56 @@ def labelled(
     groups = sheet.series(group_name, as_text=True)[known] if group_name else None
     if groups is not None and groups.isna().any():
         raise sheet.error(f"Row {groups.isna().idxmax()} has no value in {group_name!r}.")
-    labels = labels[known]
-    if labels.dtype.kind == "f" and (labels == labels.round()).all():
-        labels = labels.astype(np.int64)
-    return Labelled(table, _report(sheet, roles), notes, labels, groups)
+    return Labelled(table, _report(sheet, roles), notes, _classes(sheet, labels[known]), groups)
+
+
+def _classes(sheet: Sheet, labels: pd.Series) -> pd.Series:
+    """Whole numbers stay so. Any other label is text, since scikit-learn takes 0.5 for a value."""
+    count = labels.nunique()
+    if count > max(20, 0.3 * len(labels)) or count == len(labels):
+        raise sheet.error(
+            f"The target {labels.name!r} has {count:,} different values in {len(labels):,} rows. "
+            "It must hold classes, not measurements or identifiers."
+        )
+    if count == 1:
+        raise sheet.error(f"The target {labels.name!r} has only one class, {labels.iloc[0]}.")
+    if labels.dtype.kind in "iuf" and not (labels % 1).any():
+        return labels.astype(np.int64)
+    return labels.astype(str)
 
 
 def same_features(sheet: Sheet, names: Sequence[str], *, terms: bool = False) -> Roles:
     """The columns that a model was fitted on, from a second file."""
     found = {sheet.find(name, "feature"): name for name in names}
     table = pd.DataFrame({name: _feature(sheet, column, terms) for column, name in found.items()})
-    return Roles(table, _report(sheet, dict.fromkeys(found, "feature")), list(sheet.notes))
+    return Roles(table, _report(sheet, dict.fromkeys(found, "feature")), _notes(sheet))
 
 
 def measurements(sheet: Sheet, time: str, numbers: Mapping[str, str], series: str = "") -> Roles:
     """A frame with "time" in seconds, one column for each key of `numbers`, and "series".
 
     `series` names the column that tells several recordings apart. Clock times and dates count from
-    the start of each recording.
+    the start of each recording. Rows that lack a value are left out and reported.
     """
     found = {role: sheet.find(name, f"{role} column") for role, name in numbers.items()}
     found["time"] = sheet.find(time, "time column")
     table = pd.DataFrame({role: _numeric(sheet, found[role]) for role in numbers})
-    recordings = pd.Series(0, index=table.index)
+    table["series"] = 1
     if series:
         found["series"] = sheet.find(series)
-        table["series"] = recordings = sheet.series(found["series"], as_text=True)
+        table["series"] = sheet.series(found["series"], as_text=True)
     for role, name in found.items():
         if list(found.values()).count(name) > 1:
             raise sheet.error(f"The column {name!r} cannot be the {role} and something else too.")
-        if role in ("time", "series") and (absent := sheet.series(name, as_text=True).isna()).any():
-            raise sheet.error(f"Row {absent.idxmax()} has no value in {name!r}.")
-    table.insert(0, "time", _seconds(sheet, found["time"], recordings))
-    report = _report(sheet, {name: role for role, name in found.items()})
-    return Roles(table, report, list(sheet.notes))
+    # A name that is written once above its rows must not cost the rows below it.
+    if (unnamed := table["series"].isna()).any():
+        raise sheet.error(f"Row {unnamed.idxmax()} has no value in {found['series']!r}.")
+    table.insert(0, "time", _seconds(sheet, found["time"], table["series"]))
+    notes, whole = _notes(sheet), table.notna().all(axis=1).to_numpy()
+    if not whole.all():
+        notes.append(f"Left out {describe_rows(sheet.rows[~whole])}: a value is missing.")
+    uses = {name: "recording" if role == "series" else role for role, name in found.items()}
+    return Roles(table[whole], _report(sheet, uses), notes)
 
 
 def _seconds(sheet: Sheet, name: str, recordings: pd.Series) -> pd.Series:
@@ -128,15 +149,16 @@ def _numeric(sheet: Sheet, name: str) -> pd.Series:
     if sheet.columns[name].kind != kinds.NUMBERS:
         row = (series.notna() & ~series.map(lambda cell: isinstance(cell, float))).idxmax()
         raise sheet.error(f"In column {name!r}, {str(series[row])!r} in row {row} is not a number.")
+    if (infinite := np.isinf(series)).any():
+        raise sheet.error(f"In column {name!r}, row {infinite.idxmax()} is infinite.")
     return series.astype(float)
 
 
 def _feature(sheet: Sheet, name: str, terms: bool) -> pd.Series:
     kind = sheet.columns[name].kind
-    series = _numeric(sheet, name) if kind == kinds.TERMS and not terms else sheet.series(name)
-    if kind == kinds.NUMBERS and np.isinf(series).any():
-        raise sheet.error(f"In column {name!r}, row {np.isinf(series).idxmax()} is infinite.")
-    return series.astype(float) if kind == kinds.TRUTH else series
+    if kind == kinds.NUMBERS or (kind == kinds.TERMS and not terms):
+        return _numeric(sheet, name)
+    return sheet.series(name).astype(float) if kind == kinds.TRUTH else sheet.series(name)
 
 
 def _plain_target(sheet: Sheet) -> str:
@@ -191,11 +213,18 @@ def _unfit(sheet: Sheet, name: str, known: pd.Series) -> str | None:
     return None
 
 
+def _notes(sheet: Sheet) -> list[str]:
+    size = f"{len(sheet.rows):,} rows and {len(sheet.columns):,} columns"
+    return [f"{sheet.name} has {size}.", *sheet.notes]
+
+
 def _report(sheet: Sheet, roles: Mapping[str, str]) -> pd.DataFrame:
-    return pd.DataFrame(
+    """The features come last, since there may be thousands."""
+    report = pd.DataFrame(
         [
             (name, column.kind, int(pd.isna(column.values).sum()), roles.get(name, "not needed"))
             for name, column in sheet.columns.items()
         ],
         columns=["column", "holds", "missing", "used as"],
     )
+    return report.sort_values("used as", key=lambda uses: uses == "feature", kind="stable")
