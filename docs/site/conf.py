@@ -1,6 +1,7 @@
 """Sphinx's settings for `softcomp site`."""
 
 import re
+from typing import Any
 
 from docutils import nodes
 from latex2mathml.converter import convert
@@ -39,16 +40,28 @@ def write_mathml(translator: HTML5Translator, node: nodes.Element) -> None:
     raise nodes.SkipNode
 
 
-def keep_plain(
-    app: Sphinx, what: str, name: str, obj: object, options: object, lines: list
-) -> None:
-    """Docstrings are plain text with equations, whose bars and stars are not markup."""
-    for number, line in enumerate(lines):
-        parts = re.split(r"(`[^`]*`)", line)
-        parts[::2] = [re.sub(r"([|*_])", r"\\\1", part) for part in parts[::2]]
-        lines[number] = "".join(parts)
+def keep_plain(app: Sphinx, *described: Any) -> None:
+    """Docstrings are plain text: bars and stars are not markup, and a list keeps its lines."""
+    lines = described[-1]
+    parts = re.split(r"(`[^`]*`)", "\n".join(lines))
+    parts[::2] = [re.sub(r"([|*_])", r"\\\1", part) for part in parts[::2]]
+    text = re.sub(r"(?m)^(.+)\n---+$", r"\1:", "".join(parts))
+    paragraphs = [
+        re.sub(r"(?m)^", "| ", paragraph.strip("\n"))
+        if re.search(r"(?m)^( |[\w\\, ]+ ?:)", paragraph) and "\n" in paragraph.strip()
+        else paragraph
+        for paragraph in text.split("\n\n")
+    ]
+    lines[:] = [*"\n\n".join(paragraphs).splitlines(), ""]
+
+
+def skip_borrowed(app: Sphinx, what: str, name: str, member: object, *_: object) -> bool | None:
+    """Methods that come from scikit-learn or Python are documented there."""
+    home = getattr(member, "__module__", None) or ""
+    return True if callable(member) and not home.startswith("softcomp") else None
 
 
 def setup(app: Sphinx) -> None:
     app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))
     app.connect("autodoc-process-docstring", keep_plain)
+    app.connect("autodoc-skip-member", skip_borrowed)

@@ -1,5 +1,6 @@
 """The student edition."""
 
+import re
 import sys
 from unittest import mock
 
@@ -24,14 +25,16 @@ def test_no_solution_is_left_and_only_checkers_call_the_stubs(lesson):
     for cell in nbformat.reads(lesson.content.decode(), as_version=4).cells:
         solution = cell.source.partition("BEGIN SOLUTION")[2].partition("END SOLUTION")[0]
         assert not solution or solution.strip(" \n#<!->") not in text
-    for cell in edition.cells:
-        if "raise NotImplementedError" in cell.source:
-            verdicts = []
-            book = mock.Mock(
-                check=lambda name, answer: verdicts.append(exercise(name).judge(answer))
-            )  # noqa: B023
-            exec(cell.source, {"book": book})
-            assert verdicts == ["Not attempted yet."]
+    code = [cell.source for cell in edition.cells if cell.cell_type == "code"]
+    stubs = [source for source in code if "raise NotImplementedError" in source]
+    names = re.findall(r"(?m)^def (\w+)", "\n".join(stubs))
+    for source in code:
+        if "book.check(" not in source and source not in stubs:
+            assert not [name for name in names if re.search(rf"(?<![\w.]){name}\(", source)]
+    verdicts = []
+    book = mock.Mock(check=lambda name, answer: verdicts.append(exercise(name).judge(answer)))
+    exec("\n".join(s for s in code if s in stubs or "book.check(" in s), {"book": book})
+    assert verdicts == ["Not attempted yet."] * len(stubs)
 
 
 def test_a_chapter_at_a_time_and_never_over_a_students_work(tmp_path):

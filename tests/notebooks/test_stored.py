@@ -25,6 +25,8 @@ def test_a_notebook_is_stored_executed_and_clean(lesson):
     outputs = [output for cell in code for output in cell.outputs]
     assert not [out for out in outputs if out.output_type == "error" or out.get("name") == "stderr"]
     assert not [out for out in outputs if out.get("text", "").startswith("Not ")], "unsolved"
+    plain = [out.data["text/plain"] for out in outputs if "data" in out]
+    assert not [text for text in plain if re.search("Figure size| at 0x", text)], "a stray output"
     assert len(lesson.content) < 1_200_000
     prose = "\n".join(cell.source for cell in cells(lesson) if cell.cell_type == "markdown")
     for link in re.findall(r"\]\((?!http|#)([^)#]+)", prose):

@@ -70,14 +70,14 @@ def render(canvas: Figure, format: str, dpi: int, frame: Bbox | None = None) -> 
 
 
 def show_picture(png: bytes, canvas: Figure) -> None:
-    """Display a PNG. In 256 colours it is a third of the size, but a colour scale needs more."""
-    if not any(ax.get_label() == "<colorbar>" for ax in canvas.axes):
-        buffer = io.BytesIO()
-        picture = Image.open(io.BytesIO(png)).convert("RGB")
-        picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
-        png = buffer.getvalue()
+    """Display a PNG in 256 colours, which makes a stored notebook a third of the size."""
+    # Median cut gives a colour scale its many shades, and the other method keeps thin lines true.
+    shaded = any(ax.get_label() == "<colorbar>" for ax in canvas.axes)
+    method = Image.Quantize.MEDIANCUT if shaded else Image.Quantize.MAXCOVERAGE
+    buffer = io.BytesIO()
+    Image.open(io.BytesIO(png)).convert("RGB").quantize(method=method).save(buffer, "png")
     size = {"width": round(canvas.get_figwidth() * SCREEN_DPI)}
-    show("figure", {"image/png": base64.b64encode(png).decode()}, {"image/png": size})
+    show("figure", {"image/png": base64.b64encode(buffer.getvalue()).decode()}, {"image/png": size})
 
 
 def _stamp(canvas: Figure, text: str) -> Bbox:
