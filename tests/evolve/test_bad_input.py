@@ -46,6 +46,7 @@ def test_bad_data_is_named(make, table, change, cause):
         ({"p_mutation": 1.5}, "p_mutation must be from 0 to 1"),
         ({"population_size": 0}, "population_size"),
         ({"temperature": 0}, "temperature must be positive"),
+        ({"elitism": "no"}, "elitism must be one of True, False"),
         ({"n_trees": 0}, "n_trees"),
         ({"cv": 1}, "cv must be"),
         ({"cv": [(ROWS, [])]}, "training and test rows"),

@@ -23,11 +23,13 @@ def splitmix(key, counter):
 
 @pytest.mark.parametrize("n_classes", [2, 3, 6])
 @pytest.mark.parametrize("depth", [1, 2, 3, None])
-def test_a_tree_is_scikit_learns_on_the_same_bootstrap_sample(n_classes, depth):
+@pytest.mark.parametrize("missing", [None, 9, 19])
+def test_a_tree_is_scikit_learns_on_the_same_bootstrap_sample(n_classes, depth, missing):
     rng = np.random.default_rng(n_classes)
     y = np.sort(rng.integers(n_classes, size=900))
     X = ((5 * y + rng.binomial(20, 0.4, size=900) + rng.integers(6, size=900)) % 24)[:, None]
     X = np.clip(X, 8, 20)  # few enough values that the sample holds them all
+    X = np.where(missing == X, np.nan, X)
     draws = [(splitmix(splitmix(7, 1), i + 1) % 2**32) * 900 >> 32 for i in range(900)]
     weights = np.bincount(draws, minlength=900)
     reference = DecisionTreeClassifier(max_depth=depth).fit(X, y, sample_weight=weights)
@@ -97,9 +99,10 @@ def test_a_single_split_is_scored_without_its_test_rows_shaping_the_ranks():
 
 @settings(max_examples=40, deadline=None)
 @given(arrays(float, (12, 2), elements=st.sampled_from([np.nan, -1e300, -1, 0, 1e-300, 2.5])))
-def test_ranks_are_mid_ranks_with_missing_values_lowest(X):
-    expected = (rankdata(np.nan_to_num(X, nan=-1e308), axis=0) - 0.5) / 12 * 65535
-    np.testing.assert_allclose(to_ranks(X, slice(None)).T, expected, atol=1)
+def test_ranks_are_mid_ranks_with_missing_values_at_either_end(X):
+    for side, missing in ((0, -1e308), (-1, 1e308)):
+        expected = (rankdata(np.nan_to_num(X, nan=missing), axis=0) - 0.5) / 12 * 65535
+        np.testing.assert_allclose(to_ranks(X, slice(None))[side].T, expected, atol=1)
 
 
 def test_missingness_is_a_signal():

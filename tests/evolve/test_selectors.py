@@ -43,9 +43,9 @@ def test_it_takes_groups_inside_a_pipeline(make, table):
 @pytest.mark.parametrize(("low", "high"), [(3, 3), (4, 6), (1, 2)])
 def test_size_limits_and_forced_features_hold(make, table, low, high):
     selector = make(min_features=low, max_features=high, forced=["h"]).fit(*table)
-    masks = np.array(list(selector.evaluations_["mask"]))
-    assert masks[:, 7].all()
-    assert low <= masks.sum(axis=1).min() <= masks.sum(axis=1).max() <= high
+    for columns in [*selector.evaluations_["columns"], selector.get_support(indices=True)]:
+        assert 7 in columns
+        assert low <= len(columns) <= high
 
 
 @pytest.mark.parametrize(
@@ -118,8 +118,8 @@ def test_an_interrupted_search_keeps_its_best_subset(make, table):
 def test_no_subset_is_scored_twice(make, table):
     calls = []
     selector = make(cv=2, scoring=lambda model, X, y: calls.append(1) or model.score(X, y))
-    masks = {mask.tobytes() for mask in selector.fit(*table).evaluations_["mask"]}
-    assert len(calls) == 2 * len(masks)
+    subsets = set(map(tuple, selector.fit(*table).evaluations_["columns"]))
+    assert len(calls) == 2 * len(subsets)
 
 
 def test_one_feature_and_constant_columns_work(make, table):

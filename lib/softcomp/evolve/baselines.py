@@ -11,6 +11,10 @@ from softcomp.core.seeding import stream
 from softcomp.evolve.search import Search, WrapperSelector
 
 
+def _flipped(mask: np.ndarray, column: int) -> np.ndarray:
+    return mask ^ (np.arange(len(mask)) == column)
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class _GreedySelector(WrapperSelector):
     max_steps: int | None = None
@@ -34,9 +38,9 @@ class _GreedySelector(WrapperSelector):
 
         while current.sum() != last_size:
             movable = np.flatnonzero(~current if self._ADDS else current & ~limits.forced)
-            neighbours = [current ^ (np.arange(len(current)) == j) for j in movable]
-            fitness = search.fitness(neighbours)
-            current, steps = neighbours[fitness.argmax()], steps + 1
+            scores = search.evaluator(_flipped(current, j) for j in movable)
+            current, steps = _flipped(current, movable[scores.argmax()]), steps + 1
+            fitness = search.penalised(scores, current.sum())
             if not limits.allow(current):  # no rule may stop a search short of the size limits
                 continue
             yield fitness

@@ -1,7 +1,7 @@
 """Cross-validated scores of feature subsets, cached and spread over the cores."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -31,7 +31,7 @@ def _accuracy(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *split: np.
 
 def _credit(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *split: np.ndarray) -> Any:
     columns, train, test = split
-    credit = np.zeros(len(ranks), np.int64)
+    credit = np.zeros(ranks.shape[1], np.int64)
     forest.votes(ranks, columns, labels, train, test, credit=credit)
     return credit
 
@@ -74,7 +74,7 @@ class Evaluator:
         self.X, self.y, self.folds, self.forest = X, y, folds, forest
         self.estimator, self.scoring, self.n_jobs = estimator, scoring, n_jobs
         self.labels = np.unique(y, return_inverse=True)[1]
-        #: The score of each mask, by its bytes, in the order of evaluation.
+        #: Each subset's score, by the bytes of its column numbers, in the order of evaluation.
         self.scores: dict[bytes, float] = {}
         #: The number of features in each cross-validation that was run.
         self.sizes: list[int] = []
@@ -85,11 +85,11 @@ class Evaluator:
         """Ranks among the rows that some fold trains on, so a pure test set has no say in them."""
         return to_ranks(self.X, np.concatenate([train for train, _ in self.folds]))
 
-    def __call__(self, masks: Sequence[np.ndarray]) -> np.ndarray:
+    def __call__(self, masks: Iterable[np.ndarray]) -> np.ndarray:
         """The score of each boolean mask. A mask that was seen before costs nothing."""
-        keys = [mask.tobytes() for mask in masks]
+        keys = [np.flatnonzero(mask).tobytes() for mask in masks]
         new = [key for key in dict.fromkeys(keys) if key not in self.scores]
-        subsets = [np.flatnonzero(np.frombuffer(key, bool)) for key in new]
+        subsets = [np.frombuffer(key, np.intp) for key in new]
         for key, scores in zip(new, self._fold_scores(subsets), strict=True):
             if not np.isfinite(scores).all():
                 raise ValueError(
@@ -169,7 +169,7 @@ def score_subsets(
     evaluate = Evaluator(values[:, used], y, folds, forest, n_jobs=n_jobs)
     with progress("Scoring subsets", len(masks)) as bar:
         evaluate.on_evaluation = bar.update
-        return evaluate(list(masks[:, used].astype(bool)))
+        return evaluate(masks[:, used])
 
 
 def feature_importances(

@@ -18,20 +18,23 @@ MAX_CLASSES = 1000
 
 
 def to_ranks(X: np.ndarray, reference: np.ndarray | slice) -> np.ndarray:
-    """Each value's mid-rank among the rows `reference`, from 0 to 65,535, as (features, rows).
+    """Each value's mid-rank among the rows `reference`, to 65,535, as (sides, features, rows).
 
-    No label is used, and no other row has any effect. A missing value ranks below all others.
+    No label is used, and no other row has any effect. Missing values rank lowest. If there are
+    any, a second side ranks them highest, so that each split can send them the better way.
     """
-    ranks = np.empty(X.shape[::-1], np.uint16)
+    fills = [-np.inf, np.inf] if np.isnan(X).any() else [-np.inf]
+    ranks = np.empty((len(fills), *X.shape[::-1]), np.uint16)
     is_reference = np.zeros(len(X), bool)
     is_reference[reference] = True
-    for out, column in zip(ranks, X.T, strict=True):
-        values = np.fmax(column, -np.inf)
+    for side, column in np.ndindex(ranks.shape[:2]):
+        values = X[:, column].copy()
+        values[np.isnan(values)] = fills[side]
         order = np.argsort(values)  # looking up in order is several times faster
         values = values[order]
         known = values[is_reference[order]]
         twice_rank = known.searchsorted(values, "left") + known.searchsorted(values, "right")
-        out[order] = twice_rank * 65535 // (2 * len(known))
+        ranks[side, column, order] = twice_rank * 65535 // (2 * len(known))
     return ranks
 
 

@@ -90,6 +90,8 @@ class EvolutionarySelector(WrapperSelector):
             check_count("patience", self.patience)
         if self.max_fitness is not None:
             check_number("max_fitness", self.max_fitness)
+        for setting in ("dynamic_pressure", "elitism", "guided"):
+            check_choice(setting, getattr(self, setting), (True, False))
         for setting in ("p_initialize", "p_mutation"):
             if getattr(self, setting) is not None:
                 check_number(setting, getattr(self, setting), 0, 1)

@@ -66,8 +66,8 @@ def make_folds(
     classes, labels = np.unique(np.asarray(y), return_inverse=True)
     rows, members = np.arange(len(labels)), None
     if groups is not None:
-        check_consistent_length(labels, groups)
         members = pd.factorize(np.ravel(groups))[0]
+        check_consistent_length(labels, members)
         if members.min() < 0:
             raise ValueError(f"groups has a missing value at position {members.argmin()}.")
     if cv is None:

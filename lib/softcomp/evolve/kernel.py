@@ -179,29 +179,31 @@ def _cut_many(node: Node, occupied: int, total: int, n_words: int) -> int:
 @inlined
 def _best_split(
     node: Node, samples: Array, ranks: Array, columns: Array, n_slots: int, total: int, key: int
-) -> tuple[int, int]:
-    """The column and the rank to cut at, or column -1 if every column is constant here."""
+) -> tuple[int, int, int]:
+    """The column, side and rank to cut at, or column -1 if every column is constant here."""
     m, n_candidates = len(columns), int(math.sqrt(len(columns)))
-    best, chosen, cut, tried = -1, -1, 0, 0
+    best, split, tried = -1, (-1, 0, 0), 0
     while tried < (m if best < 0 else n_candidates) and best < PERFECT - 1:
         pick = node.swaps[at(tried)] = tried + _below(m - tried, key, tried + 3)
         column = columns[at(pick)]
         columns[at(pick)], columns[at(tried)] = columns[at(tried)], column
         tried += 1
-        occupied, low, shift = _count(node, samples, ranks[at(column)], n_slots)
-        if not occupied:
-            continue
-        if n_slots == 2:
-            found = _cut_two(node, occupied, total)
-        else:
-            found = _cut_many(node, occupied, total, (n_slots + 1) >> 1)
-        if found >> 7 > best:
-            halfway = ((((found & 127) + 1) << shift) + 1) >> 1
-            best, chosen, cut = found >> 7, column, low + halfway
+        any_row = at(samples[0] & LOW)  # its two ranks differ if the column has missing values
+        for side in range(1 + (ranks[0, at(column), any_row] != ranks[-1, at(column), any_row])):
+            occupied, low, shift = _count(node, samples, ranks[side, at(column)], n_slots)
+            if not occupied:
+                break
+            if n_slots == 2:
+                found = _cut_two(node, occupied, total)
+            else:
+                found = _cut_many(node, occupied, total, (n_slots + 1) >> 1)
+            if found >> 7 > best:
+                halfway = ((((found & 127) + 1) << shift) + 1) >> 1
+                best, split = found >> 7, (column, side, low + halfway)
     for i in range(tried - 1, -1, -1):  # undone, so that no node depends on those before it
         pick = node.swaps[at(i)]
         columns[at(pick)], columns[at(i)] = columns[at(i)], columns[at(pick)]
-    return chosen, cut
+    return split
 
 
 @inlined
@@ -261,9 +263,9 @@ def _grow_tree(
         start, stop, first, last, depth, key, parent = stack[at(height)]
         rows, asked = samples[start:stop], queries[first:last]
         n_slots, total = _enter(node, rows)
-        column, cut = -1, 0
+        column, side, cut = -1, 0, 0
         if n_slots > 1 and depth < max_depth:
-            column, cut = _best_split(node, rows, ranks, columns, n_slots, total, key)
+            column, side, cut = _best_split(node, rows, ranks, columns, n_slots, total, key)
         if len(credit):
             true_votes = _true_votes(node, n_slots, total, asked, labels)
             credit[parent] += true_votes * (parent >= 0)
@@ -274,8 +276,8 @@ def _grow_tree(
                 for query in asked:
                     votes[at(query >> 32), at(node.labels[at(slot)])] += share
             continue
-        middle = start + _partition(rows, spare, ranks[at(column)], cut)
-        split = first + _partition(asked, spare, ranks[at(column)], cut)
+        middle = start + _partition(rows, spare, ranks[at(side), at(column)], cut)
+        split = first + _partition(asked, spare, ranks[at(side), at(column)], cut)
         height = _push(stack, height, (middle, stop, split, last, depth + 1, _draw(key, 2), column))
         height = _push(
             stack, height, (start, middle, first, split, depth + 1, _draw(key, 1), column)
@@ -289,9 +291,9 @@ def grow(
 ) -> None:  # fmt: skip
     """Add a forest's votes on the rows `test` to `votes` (len(test), classes).
 
-    `ranks` is (features, rows). The forest sees the features `columns` and learns from the rows
-    `train`, sorted by label. Unless it is empty, `credit` (features,) gains what each feature's
-    splits add to the votes for the test rows' true labels.
+    `ranks` is (sides, features, rows), as from `to_ranks`. The forest sees the features `columns`
+    and learns from the rows `train`, sorted by label. Unless it is empty, `credit` (features,)
+    gains what each feature's splits add to the votes for the test rows' true labels.
     """
     n, n_classes, n_open = len(train), votes.shape[1], len(test)
     samples, queries = np.zeros(n, np.int64), np.zeros(n_open, np.int64)

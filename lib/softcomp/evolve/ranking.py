@@ -26,13 +26,13 @@ def rank_features(evaluator: Evaluator) -> Ranking:
     A forest among hundreds of columns rarely stumbles on features that only matter together, so
     those are screened for directly, and spared until few enough rivals are left.
     """
-    order = np.arange(len(evaluator.ranks))
+    order = np.arange(evaluator.X.shape[1])
     size, interactions = len(order), []
     while size > 1:
         alive = order[:size]
         alive[:] = alive[np.argsort(-evaluator.importances(alive), kind="stable")]
         if size == len(order):
-            high = evaluator.ranks[order[:PAIRED]] >= 1 << 15
+            high = evaluator.ranks[0, order[:PAIRED]] >= 1 << 15
             interactions = [order[members] for members in interacting(high, evaluator.labels)]
         spared = [column for members in interactions for column in members]
         size = 2 * size // 3

@@ -38,23 +38,24 @@ class Search:
     stopped: str = INTERRUPTED
     members: list[tuple] = field(default_factory=list)  # of all generations, if there are any
 
-    def fitness(self, masks: Sequence[np.ndarray]) -> np.ndarray:
+    def penalised(self, scores: np.ndarray, sizes: Any) -> np.ndarray:
         """f(S) = score(S) - size_penalty * |S| / m, for m features in all (lesson 30)."""
-        sizes = np.array([np.count_nonzero(mask) for mask in masks])
-        return self.evaluator(masks) - self.size_penalty * sizes / len(self.names)
+        return scores - self.size_penalty * sizes / len(self.names)
+
+    def fitness(self, masks: Sequence[np.ndarray]) -> np.ndarray:
+        return self.penalised(self.evaluator(masks), np.sum(masks, axis=1))
 
     def record(self) -> pd.DataFrame:
         """Every subset within the limits that has been scored, in order."""
-        masks = [np.frombuffer(key, bool) for key in self.evaluator.scores]
-        masks = [mask for mask in masks if self.limits.allow(mask)]
-        return pd.DataFrame(
-            {
-                "n_features": [int(mask.sum()) for mask in masks],
-                "search_score": self.evaluator(masks),
-                "fitness": self.fitness(masks),
-                "mask": masks,
-            }
+        subsets = [np.frombuffer(key, np.intp) for key in self.evaluator.scores]
+        sizes = np.array([len(columns) for columns in subsets])
+        scores = np.array(list(self.evaluator.scores.values()))
+        fitness = self.penalised(scores, sizes)
+        record = pd.DataFrame(
+            {"n_features": sizes, "search_score": scores, "fitness": fitness, "columns": subsets}
         )
+        allowed = record["n_features"].between(self.limits.low, self.limits.high)
+        return record[allowed].reset_index(drop=True)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -129,6 +130,7 @@ class WrapperSelector(SelectorMixin, BaseEstimator):
 
     def _prepare(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Search:
         values, y = check_table(X, y)
+        validate_data(BaseEstimator(), X, skip_check_array=True)  # refuse bad names before the work
         names, seed = feature_names(X, values.shape[1]), root_seed(self.random_state)
         check_number("size_penalty", self.size_penalty, low=0)
         forced = as_mask("forced", self.forced, names)
@@ -141,11 +143,10 @@ class WrapperSelector(SelectorMixin, BaseEstimator):
     def _keep(self, search: Search, steps: list[tuple]) -> None:
         record = self.evaluations_ = search.record()
         best = record.loc[record["fitness"].idxmax()]  # the first, so only a strict gain counts
-        self.support_, self.fitness_ = best["mask"].copy(), float(best["fitness"])
-        self.front_ = pareto_front(record)
-        self.front_["features"] = [
-            tuple(np.compress(mask, search.names).tolist()) for mask in self.front_["mask"]
-        ]
+        self.support_ = np.isin(np.arange(len(search.names)), best["columns"])
+        self.fitness_ = float(best["fitness"])
+        front = self.front_ = pareto_front(record)
+        front["features"] = [tuple(search.names[j] for j in kept) for kept in front["columns"]]
         history = pd.DataFrame(steps, columns=["evaluations", "best_fitness", "mean_fitness"])
         history.insert(0, "step", history.index + 1)
         self.history_ = history.assign(best_so_far=history["best_fitness"].cummax())

@@ -1,11 +1,22 @@
 """The evolve chapter's figures. Each takes a result and returns its axes or its figure."""
 
-from softcomp.evolve.plots.comparison import COLOURS, effects, held_out, selection_frequency
+from softcomp.evolve.plots.comparison import (
+    COLOURS,
+    by_search,
+    effects,
+    held_out,
+    scorecard,
+    selection_frequency,
+)
 from softcomp.evolve.plots.diagrams import parameters, process
+from softcomp.evolve.plots.people import cohort, confusion, split
 from softcomp.evolve.plots.runs import copies, front, generation, history
 
 __all__ = [
     "COLOURS",
+    "by_search",
+    "cohort",
+    "confusion",
     "copies",
     "effects",
     "front",
@@ -14,5 +25,7 @@ __all__ = [
     "history",
     "parameters",
     "process",
+    "scorecard",
     "selection_frequency",
+    "split",
 ]

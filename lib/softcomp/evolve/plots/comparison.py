@@ -19,7 +19,8 @@ COLOURS = {
     "forward": palette.ORANGE,
     "backward": palette.RED,
     "random": palette.GREY,
-    "top features": palette.PURPLE,
+    "top, paper's size": palette.PURPLE,
+    "top, default's size": palette.PURPLE,
     "all features": palette.INK,
 }
 
@@ -64,28 +65,51 @@ def effects(runs: pd.DataFrame, references: Mapping[str, float]) -> Figure:
     return figure
 
 
+def _rows(ax: Axes, names: Collection[object]) -> None:
+    ax.set_yticks(range(len(names)), [as_text(name) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.grid(True, axis="y")
+
+
 def held_out(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """For each `search` in stacked `nested_scores`: held-out accuracy, and what it believed."""
     ax, searches = axes(ax), scores.groupby("search", sort=False)
     for row, (name, folds) in enumerate(searches):
-        _interval(ax, folds["accuracy"], row, COLOURS.get(str(name), palette.SKY), f"_{name}")
+        colour = COLOURS.get(str(name).partition("\n")[0], palette.SKY)  # a second line is a remark
+        _interval(ax, folds["accuracy"], row, colour, f"_{name}")
     believed = searches["search_score"].mean()
-    rows = np.arange(len(believed))
-    ax.scatter([], [], 36, palette.INK, label="held out, with 95% interval")
-    ax.scatter(
-        believed,
-        rows,
-        45,
-        "white",
-        "D",
-        edgecolors=palette.INK,
-        zorder=3,
-        label="the search's own score",
-    )
-    ax.set_yticks(rows, [as_text(name) for name in believed.index])
-    ax.set(xlabel="accuracy", ylim=(len(rows) - 0.5, -0.5))
-    ax.grid(axis="y")
+    ax.scatter([], [], s=36, c=palette.INK, label="held out, with 95% interval")
+    diamonds = {"marker": "D", "fc": "none", "ec": palette.INK, "zorder": 3}
+    ax.scatter(believed, range(len(believed)), 40, label="the search's own score", **diamonds)
+    _rows(ax, believed.index)
+    ax.set_xlabel("accuracy")
     return ax
+
+
+def by_search(scores: pd.DataFrame, column: str, ax: Axes | None = None) -> Axes:
+    """The mean of `column` for each `search` as a bar, with a dot for each fold or seed."""
+    ax, searches = axes(ax), scores.groupby("search", sort=False)[column]
+    for row, (name, values) in enumerate(searches):
+        colour = COLOURS.get(str(name), palette.SKY)
+        ax.barh(row, values.mean(), 0.62, color=colour, alpha=0.4, lw=0, label=f"_{name}")
+        if len(values) > 1:
+            ax.scatter(values, [row] * len(values), s=12, c=colour, lw=0, label=f"_{name}, each")
+    _rows(ax, searches.mean().index)
+    ax.grid(False)
+    ax.set_xlabel(column)
+    return ax
+
+
+def scorecard(scores: pd.DataFrame) -> Figure:
+    """Accuracy, size and `work` of each `search`, side by side."""
+    figure, (accuracy, size, work) = plt.subplots(
+        1, 3, figsize=(10, 4.2), sharey=True, width_ratios=(2, 1, 1), layout="constrained"
+    )
+    held_out(scores, accuracy).set_title("How good")
+    by_search(scores, "n_features", size).set(title="How small", xlabel="features kept")
+    by_search(scores, "work", work).set(title="How costly", xlabel="work")
+    figure.legend(*accuracy.get_legend_handles_labels(), ncols=2, loc="outside lower center")
+    return figure
 
 
 def selection_frequency(
