@@ -86,6 +86,12 @@ def test_a_chain_feeds_each_forecast_to_the_next():
     )
 
 
+def test_a_chain_on_an_accelerating_fire_does_not_run_away(burns, small):
+    accelerating = burns.assign(rate=np.exp((burns["time"] / 100) ** 2 + burns["wind"] / 100))
+    ahead = small().fit(accelerating).forecast(accelerating, steps=300)
+    assert 1 < ahead["rate"].max() / accelerating["rate"].max() <= 301
+
+
 def test_units_do_not_matter(burns, small):
     converted = burns.assign(rate=3.6e4 * burns["rate"], wind=burns["wind"] / 1e3)
     expected = small().fit(burns).predict(burns) * [3.6e4, 1e-3]

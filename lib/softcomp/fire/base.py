@@ -12,12 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from softcomp.core.checks import check_count, check_number
 from softcomp.fire.burns import VARIABLES, Burns, Past, origins, pasts
+from softcomp.fire.errors import score_forecasts
 
 #: The row that follows each of n pasts, (n, 2).
 Stepper = Callable[[Past], np.ndarray]
 
 MAX_STEPS_AHEAD = 10_000
-_ORIGINS_AT_ONCE = 4096
 _CALIBRATION_ORIGINS = 2000  # for each held-out part
 
 
@@ -25,6 +25,7 @@ class Forecaster(BaseEstimator, ABC):
     """A model of the next row of a burn, given the rows up to now."""
 
     _depth: int  # how many rows it looks back
+    _at_once = 2048  # origins, to bound the memory
 
     @abstractmethod
     def _next(self, past: Past) -> np.ndarray:
@@ -37,8 +38,10 @@ class Forecaster(BaseEstimator, ABC):
     def _remember(self, values: np.ndarray, runs: np.ndarray, step: float) -> None:
         """Keep the training rows, from which intervals are calibrated when they are asked for."""
         self._values, self._runs, self.step_ = values, runs, step
+        rows = origins(runs, ahead=0)[0]
+        self._range = values[rows].min(axis=0), values[rows].max(axis=0)
         # What was never negative is not forecast to be.
-        self._floor = np.where(values[origins(runs, ahead=0)[0]].min(axis=0) >= 0, 0, -np.inf)
+        self._floor = np.where(self._range[0] >= 0, 0, -np.inf)
 
     def predict(
         self, burns: pd.DataFrame, steps: int = 1, level: float | None = None
@@ -67,7 +70,7 @@ class Forecaster(BaseEstimator, ABC):
 
     def score(self, burns: pd.DataFrame, y: Any = None) -> float:
         """Minus the mean absolute error of the rate one step ahead, so that higher is better."""
-        return -float((pd.to_numeric(burns["rate"]) - self.predict(burns)["rate"]).abs().mean())
+        return -score_forecasts(burns, self.predict(burns))["rate_mae"]
 
     def _checked(self, burns: pd.DataFrame, steps: int, level: float | None) -> Burns:
         check_is_fitted(self)
@@ -107,11 +110,16 @@ class Forecaster(BaseEstimator, ABC):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Forecasts (origins, leads, 2), and the burn's SD up to each origin (origins, 2)."""
         forecast, sd = np.empty((len(rows), len(leads), 2)), np.empty((len(rows), 2))
-        for k, past in enumerate(pasts(values, rows, known, self._depth, _ORIGINS_AT_ONCE)):
-            part = slice(k * _ORIGINS_AT_ONCE, (k + 1) * _ORIGINS_AT_ONCE)
+        for k, past in enumerate(pasts(values, rows, known, self._depth, self._at_once)):
+            part = slice(k * self._at_once, (k + 1) * self._at_once)
             sd[part] = past.sd
+            # An unstable model would run away to infinity. It is held to what has been seen, and
+            # to the width of that range again with each step.
+            low = np.minimum(past.history.min(axis=1), self._range[0])
+            high = np.maximum(past.history.max(axis=1), self._range[1])
             for lead in range(1, leads[-1] + 1):
-                row = np.maximum(stepper(past), self._floor)
+                reach = lead * (high - low)
+                row = stepper(past).clip(np.maximum(low - reach, self._floor), high + reach)
                 past = past.then(row)
                 if lead >= leads[0]:
                     forecast[part, lead - leads[0]] = row

@@ -108,9 +108,9 @@ def pasts(
 ) -> Iterator[Past]:
     """The past of the origins `rows`, `at_once` of them at a time."""
     first = rows - known + 1
-    run = np.zeros(len(values), int)
-    run[first] = 1
-    sums = pd.DataFrame(np.hstack([values, values**2])).groupby(run.cumsum()).cumsum().to_numpy()
+    # Summed run by run, so that not even the rounding depends on another burn.
+    run = np.bincount(first, minlength=len(values)).cumsum()
+    sums = pd.DataFrame(np.hstack([values, values**2])).groupby(run).cumsum().to_numpy()
     mean, square = np.hsplit(sums[rows] / known[:, None], 2)
     sd = np.sqrt(np.maximum(square - mean**2, 0))
     for start in range(0, len(rows), at_once):

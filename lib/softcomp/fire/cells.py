@@ -81,19 +81,19 @@ class Unit:
 
     def begin_backward(self, d_outputs: Tensor) -> None:
         self._d_outputs[1:] = d_outputs
-        self._d_values.zero_()
-        self._undo_product(-1, earlier=0)
+        self._d_values.zero_()  # after the last step only the read-out counts
+        self._undo_product(-1, keep_sum=False)
 
     def backward(self, t: int) -> None:
         sigmoids = self._sigmoids
         _sigmoid_backward(sigmoids.grad, sigmoids.value[t], grad_input=sigmoids.grad)
         if g := self.gates.get("g"):
             _tanh_backward(g.grad, g.value[t], grad_input=g.grad)
-        self._undo_product(t, earlier=1)
+        self._undo_product(t, keep_sum=True)
 
-    def _undo_product(self, t: int, earlier: int) -> None:
+    def _undo_product(self, t: int, keep_sum: bool) -> None:
         self._d_y_now.copy_(self._d_y[t])
-        self._d_weights.baddbmm_(self._d_values, self._reads_t[t], beta=earlier)
+        self._d_weights.baddbmm_(self._d_values, self._reads_t[t], beta=int(keep_sum))
         if t != 0:
             torch.bmm(self._recurrent_t, self._d_values, out=self.d_h)
 

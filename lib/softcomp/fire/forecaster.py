@@ -127,18 +127,26 @@ class SpreadForecaster(Forecaster):
             raise ValueError(f"device={self.device!r} cannot be used here: {error}") from error
 
     def _adopt(self, members: list[Member], names: pd.Index) -> None:
-        self._members, self._depth = members, max(self.window, LINEAR_ORDER)
+        self._members, self._names = members, names
+        self._depth = max(self.window, LINEAR_ORDER)
+        self._at_once = min(Forecaster._at_once, MAX_STACK_STATES // (self.hidden * self.window))
         statuses = [member.status for member in members]
         self.status_ = min(statuses, key=["diverged", "max_steps", "converged"].index)
         self.n_steps_ = int(max(member.curve[-1, 0] for member in members))
-        self.validation_burns_ = [
-            names[np.unique(member.plan.validation[:, 2])].tolist() for member in members
-        ]
-        curves = np.concatenate([np.insert(m.curve, 0, k, axis=1) for k, m in enumerate(members)])
-        if self.patience is None:
+
+    @property
+    def validation_burns_(self) -> list[list[Any]]:
+        """The training burns that each member held out."""
+        return [self._names[np.unique(m.plan.validation[:, 2])].tolist() for m in self._members]
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        """Each member's training and validation loss, every hundred steps."""
+        curves = np.concatenate([np.insert(m.curve, 0, k, 1) for k, m in enumerate(self._members)])
+        if self._members[0].plan.patience is None:
             curves[:, 3] = np.nan
         history = pd.DataFrame(curves, columns=["member", "step", "training", "validation"])
-        self.history_ = history.astype({"member": int, "step": int})
+        return history.astype({"member": int, "step": int})
 
     def _check_finite(self) -> None:
         if self.status_ == "diverged":
@@ -154,7 +162,8 @@ class SpreadForecaster(Forecaster):
         self._check_finite()
         if not len(self._members[0].plan.validation):
             raise ValueError("Intervals need held-out burns, and patience=None holds none out.")
-        for member in self._members:
+        # Members may share their held-out burns, and those errors must not count twice.
+        for member in {m.plan.validation.tobytes(): m for m in self._members}.values():
             yield member.next, member.plan.validation
 
 

@@ -45,9 +45,8 @@ class Member:
         plan = self.plan
         runs = np.concatenate([plan.training, plan.validation])
         first, stop = runs[:, 0].min(), runs[:, 1].max()  # `values` may hold a whole experiment's
-        past, targets = examples(
-            values[first:stop], runs - first, LINEAR_ORDER if plan.linear else 2
-        )
+        depth = LINEAR_ORDER if plan.linear else 2
+        past, targets = examples(values[first:stop], runs - first, depth)
         n_training = len(origins(plan.training)[0])
 
         def training_part() -> tuple[Past, np.ndarray]:

@@ -13,7 +13,7 @@ from softcomp.core import palette
 from softcomp.core.drawing import as_text, axes
 from softcomp.fire.errors import error_circle
 from softcomp.fire.forecaster import SpreadForecaster
-from softcomp.fire.plots.style import colour
+from softcomp.fire.plots.style import Style, colour
 
 
 def loss_curves(
@@ -56,15 +56,21 @@ def comparison(
     label: str,
     marks: Mapping[str, float] | None = None,
     ax: Axes | None = None,
+    show_repeats: bool = True,
 ) -> Axes:
     """A column for each model and a row for each repeat: all values, the mean, its 95% interval."""
     ax = axes(ax, (8, 1.2 + 0.38 * values.shape[1]))
     means, halves = _mean_and_half_width(values)
     for k, name in enumerate(values):
-        ax.plot(
-            values[name], np.full(len(values), k), "|", color="#BBBBBB", label=f"_{name} repeats"
-        )
-        style = {"color": palette.INK, "mfc": colour(name), "ms": 8, "mew": 0.7, "lw": 1.6}
+        if show_repeats:
+            ticks: Style = {
+                "color": palette.GREY,
+                "alpha": 0.6,
+                "ms": 9,
+                "label": f"_{name} repeats",
+            }
+            ax.plot(values[name], np.full(len(values), k), "|", **ticks)
+        style: Style = {"color": palette.INK, "mfc": colour(name), "ms": 8, "mew": 0.7, "lw": 1.6}
         ax.errorbar(means[name], k, xerr=halves[name], fmt="o", zorder=3, **style)
     for name, value in (marks or {}).items():
         ax.axvline(value, color=palette.GREY, ls="--", lw=1, zorder=0)
@@ -95,11 +101,17 @@ def fold_errors(errors: pd.DataFrame, label: str, ax: Axes | None = None) -> Axe
     """A row for each setting and a column for each fold, as in Table 7. The best mean is marked."""
     ax, places = axes(ax), np.arange(len(errors))
     for fold, marker in zip(errors, "osD^vP<>X*" * errors.shape[1], strict=False):
-        style = {"marker": marker, "color": palette.GREY, "lw": 0.5, "ms": 4.5, "mfc": "white"}
+        style: Style = {
+            "marker": marker,
+            "color": palette.GREY,
+            "lw": 0.5,
+            "ms": 4.5,
+            "mfc": "white",
+        }
         ax.plot(errors[fold], places, label=f"Fold {fold}", **style)
     means = errors.mean(axis=1).to_numpy()
     ax.plot(means, places, "o", color=palette.BLUE, ms=8, label="Mean")
-    best = {"marker": "o", "ms": 15, "mfc": "none", "mec": palette.RED, "mew": 1.5, "ls": ""}
+    best: Style = {"marker": "o", "ms": 15, "mfc": "none", "mec": palette.RED, "mew": 1.5, "ls": ""}
     ax.plot(means.min(), means.argmin(), label="Lowest", **best)
     ax.set_yticks(places, [as_text(name) for name in errors.index])
     ax.set(xlabel=label, ylim=(len(errors) - 0.5, -0.5))

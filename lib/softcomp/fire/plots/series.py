@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from softcomp.core import palette
 from softcomp.core.drawing import as_text, axes
 from softcomp.fire.burns import Burns, origins
-from softcomp.fire.plots.style import LABELS, colour
+from softcomp.fire.plots.style import LABELS, Style, colour
 from softcomp.fire.simulate import steady_rate
 
 
@@ -17,7 +17,8 @@ def burn(rows: pd.DataFrame, variable: str = "rate", ax: Axes | None = None) -> 
     """One variable of one burn against time."""
     ax, rows = axes(ax, (8, 2.5)), rows.sort_values("time")
     ax.plot(rows["time"], rows[variable], color=colour(variable), lw=1.3, label=f"_{variable}")
-    ax.set(xlabel="Time (s)", ylabel=LABELS[variable], ylim=(0, None))
+    ax.set(xlabel="Time (s)", ylabel=LABELS[variable])
+    ax.update_datalim([(rows["time"].iloc[0], 0)])
     return ax
 
 
@@ -29,18 +30,16 @@ def wind_response(burns: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax, wind = axes(ax, (7.5, 4.4)), np.linspace(0, 2.4, 49)
     ax.plot(wind, steady_rate(wind), color=palette.INK, label="Rothermel, timber litter")
     means, spreads = burns[["wind_mean", "rate_mean"]], burns[["rate_sd", "wind_sd"]]
-    style = {"fmt": "o", "color": palette.RED, "ecolor": palette.MIST, "zorder": 1.5}
+    style: Style = {"fmt": "o", "color": palette.RED, "ecolor": palette.MIST, "zorder": 1.5}
     ax.errorbar(*means.to_numpy().T, *spreads.to_numpy().T, label="Burn: mean and SD", **style)
-    for name, (x, y) in zip(means.index, means.to_numpy(), strict=True):
-        ax.annotate(
-            as_text(name),
-            (x, y),
-            (-5, 0),
-            textcoords="offset points",
-            size="x-small",
-            ha="right",
-            va="center",
-        )
+    # Neighbours take their names on opposite sides.
+    for k, (name, point) in enumerate(means.sort_values("wind_mean").iterrows()):
+        place: Style = {
+            "xytext": (9 if k % 2 else -9, 5),
+            "textcoords": "offset points",
+            "ha": "center",
+        }
+        ax.annotate(as_text(name), tuple(point), size="x-small", **place)
     ax.set(xlabel=LABELS["wind"], ylabel=LABELS["rate"], xlim=(0, 2.4), ylim=(0, None))
     ax.legend(loc="upper left")
     return ax
@@ -54,7 +53,7 @@ def forecasts(
 ) -> Axes:
     """One burn, and each model's `predict` or `forecast` of it with any intervals."""
     ax, rows = axes(ax, (9, 3.6)), rows.sort_values("time")
-    style = {"color": palette.INK, "lw": 0.6, "marker": "o", "ms": 2.5}
+    style: Style = {"color": palette.INK, "lw": 0.6, "marker": "o", "ms": 2.5}
     ax.plot(rows["time"], rows[variable], label="True", **style)
     for name, frame in predicted.items():
         if "time" not in frame:
@@ -62,7 +61,7 @@ def forecasts(
         ax.plot(frame["time"], frame[variable], color=colour(name), lw=1.4, label=as_text(name))
         if f"{variable}_low" in frame:
             bounds = frame[f"{variable}_low"], frame[f"{variable}_high"]
-            band = {"color": colour(name), "alpha": 0.18, "lw": 0, "label": "Interval"}
+            band: Style = {"color": colour(name), "alpha": 0.18, "lw": 0, "label": "Interval"}
             ax.fill_between(frame["time"], *bounds, **band)
     ax.set(xlabel="Time (s)", ylabel=LABELS[variable])
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=6, borderaxespad=0, columnspacing=1)

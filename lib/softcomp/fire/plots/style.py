@@ -1,6 +1,11 @@
 """One colour for each model and variable across the chapter."""
 
+from typing import Any
+
 from softcomp.core import palette
+
+#: Keyword arguments for an artist.
+Style = dict[str, Any]
 
 LABELS = {"rate": "Spread rate (mm/s)", "wind": "Wind (m/s)"}
 COLOURS = {
@@ -14,6 +19,7 @@ COLOURS = {
     "LSTM-OverFit": palette.YELLOW,
     "Default": palette.RED,
     "VAR": palette.INK,
+    "Coupling": palette.RED,
 }
 
 
