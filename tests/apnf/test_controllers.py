@@ -77,6 +77,8 @@ def test_a_bad_setpoint_is_refused_and_a_divergence_is_named():
     controller = PID(1e300, dt=1)
     with pytest.raises(ValueError, match="setpoint"):
         controller(np.nan, 0)
+    with pytest.raises(TypeError, match="must be numbers, not 1 and None"):
+        controller(1, None)
     assert controller(1, 0) == 1e300
     with pytest.raises(FloatingPointError, match="diverged by step 1"):
         controller(1e300, 0)
@@ -133,10 +135,11 @@ def test_fuzzy_inference_against_all_49_rules(before, error):
         (lambda: PID(1, dt=1, limits=(5, 0)), "limits must be .low, high."),
         (lambda: PID(1, dt=1, limits=(np.nan, 1)), "limits"),
         (lambda: PID(1, dt=1, limits=5), "limits"),
+        (lambda: PID(1, dt=1, limits=("a", 1)), "limits"),
         (lambda: PID(1, dt=1).replace(kpp=2), "Did you mean 'kp'"),
         (lambda: FuzzyController(0, dt=1), "error_scale"),
         (lambda: APNFController(dt=1, weights=(0.1, 0.2, 0.6)), "D = 0"),
-        (lambda: APNFController.paper(weights=(1, -1, 1), c=-1e9, rule="leeky"), "'leaky'"),
+        (lambda: APNFController.paper(rule="leeky"), "'leaky'"),
         (lambda: APNFController.from_pid(0, 0, 0, dt=1), "D = 0"),
         (lambda: APNFController(dt=1, learning_rate=-1), "learning_rate"),
         (lambda: APNFController(dt=1, gain_range=(2, 3)), "gain_range"),

@@ -138,6 +138,7 @@ def test_compare_takes_any_mix_of_controllers_and_a_python_control_system():
         (lambda: apnf.simulate(PLANT, PI, [0, np.nan]), "reference is not finite at step 1"),
         (lambda: apnf.simulate(PLANT, PI, SQUARE, disturbance=[1, 2]), "1000 samples"),
         (lambda: apnf.simulate(PLANT, PI, SQUARE, noise=-1), "noise"),
+        (lambda: apnf.simulate(PLANT, PI, SQUARE, nois=1), "Did you mean 'noise'"),
         (lambda: apnf.sweep(PLANT, PI.adaptive(), SQUARE, learningrate=[1]), "'learning_rate'"),
         (lambda: apnf.sweep(PLANT, PI, SQUARE, kp=[]), "no values"),
         (lambda: apnf.sweep(PLANT, PI, SQUARE, dt=[1, 2]), "dt cannot be swept"),

@@ -78,6 +78,8 @@ def test_a_fit_knows_an_input_that_was_off_before_the_first_row(control):
     fit = apnf.fit_step(run["time"], control, noisy)
     found = [fit.gain, fit.time_constant, fit.delay, fit.rmse]
     assert found == pytest.approx([0.8, 60, 9.5, 0.2], rel=0.05) and fit.rest[0] == 0
+    pinned = apnf.fit_step(run["time"], control, noisy, output_before=21)
+    assert pinned.rest == (0, 21) and pinned.delay == pytest.approx(9.5, rel=0.02)
 
 
 TIME = np.arange(10.0)

@@ -20,8 +20,10 @@ def _triples(name: str, values: ArrayLike) -> np.ndarray:
 def signs(weights: ArrayLike, c: float = -0.5) -> np.ndarray:
     """s of D = s . W, which the signs of w2 and w3 choose (equation 39, lesson 20). (..., 3)."""
     check_number("c", c)
-    w1, w2, w3 = np.moveaxis(_triples("weights", weights), -1, 0)
-    return np.stack([np.ones_like(w1), *case_signs(w2, w3, c)], axis=-1)
+    w = _triples("weights", weights)
+    s = np.ones(w.shape)
+    s[..., 1], s[..., 2] = case_signs(w[..., 1], w[..., 2], c)
+    return s
 
 
 def denominator(weights: ArrayLike, c: float = -0.5) -> np.ndarray:
@@ -31,7 +33,7 @@ def denominator(weights: ArrayLike, c: float = -0.5) -> np.ndarray:
 
 def catastrophe(weights: ArrayLike, c: float = -0.5) -> np.ndarray:
     """v = W / D (equation 39, lesson 20). (..., 3) -> (..., 3)."""
-    w, d = _triples("weights", weights), denominator(weights, c)
+    d, w = denominator(weights, c), np.asarray(weights, dtype=float)
     singular = np.abs(d) <= SINGULAR * np.abs(w).sum(axis=-1)
     if singular.any():
         raise ValueError(

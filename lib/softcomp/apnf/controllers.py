@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -43,7 +44,7 @@ class Controller:
         if self.filter_time is not None:
             check_number("filter_time", self.filter_time, low=0)
         low, high = self._range()
-        if not low < high:
+        if not (isinstance(low, Real) and isinstance(high, Real) and low < high):
             raise ValueError(f"limits must be (low, high) with low < high, not {self.limits!r}.")
 
     def _range(self) -> tuple[float, float]:
@@ -61,7 +62,7 @@ class Controller:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings by name, as in scikit-learn."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def replace(self, **settings: Any) -> Self:
         """A fresh controller with some settings changed."""
@@ -88,7 +89,13 @@ class Controller:
 
     def __call__(self, setpoint: float, measurement: float) -> float:
         """The next control. A NaN or infinite measurement repeats the last and changes nothing."""
-        control = self._respond(self._bank, setpoint, measurement)
+        try:
+            control = self._respond(self._bank, setpoint, measurement)
+        except TypeError:
+            given = f"{setpoint!r} and {measurement!r}"
+            raise TypeError(
+                f"The setpoint and the measurement must be numbers, not {given}."
+            ) from None
         if control != control:  # NaN, tested without the cost of a call
             check_number("setpoint", float(setpoint))
             step = int(self._read("clock")) - 1

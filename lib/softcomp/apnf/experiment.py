@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from softcomp.apnf import scoring
 from softcomp.apnf.engine import bank, loop
 from softcomp.apnf.plants import Plant, UserDynamics, check_same_dt
-from softcomp.core.checks import check_number, check_positive
+from softcomp.core.checks import check_choice, check_number, check_positive
 from softcomp.core.seeding import RandomState, stream
 
 #: A loop has diverged when its error is this many times the largest setpoint (or 1, if larger).
@@ -54,7 +54,10 @@ class Experiment:
         noise: Any = 0.0,
         random_state: RandomState = 0,
         bound: float | None = None,
+        **unknown: Any,
     ) -> None:
+        for name in unknown:
+            check_choice("A condition", name, CONDITIONS)
         self.plant = plant if isinstance(plant, Plant) else Plant.from_control(plant, dt)
         check_same_dt("plant", self.plant.dt, "controller", dt)
         if np.ndim(reference) != 1 or np.size(reference) == 0:
@@ -75,6 +78,10 @@ class Experiment:
             bound = DIVERGENCE * max(setpoints.max(), -setpoints.min(), abs(origin), 1)
         check_positive("bound", bound)
         self.scorecard = scoring.blank_scorecard(setpoints, origin, bound)
+
+    def __sizeof__(self) -> int:
+        """joblib's Dask backend sends an argument to a worker only once if it looks large."""
+        return sum(np.asarray(signal).nbytes for signal in self.scenario)
 
     def run(
         self, settings: np.ndarray, logged: Sequence[str] = ()

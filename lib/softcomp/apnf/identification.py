@@ -75,12 +75,17 @@ class StepFit:
 
 
 def fit_step(
-    time: ArrayLike, control: ArrayLike, output: ArrayLike, input_before: float | None = None
+    time: ArrayLike,
+    control: ArrayLike,
+    output: ArrayLike,
+    input_before: float | None = None,
+    output_before: float | None = None,
 ) -> StepFit:
     """Least squares on a test that begins at rest (lesson 23). Times need not be evenly spaced.
 
     The input may step any number of times. Missing outputs are passed over. `input_before` is the
     input ahead of the first row: by default that of the first row, or 0 if that fits better.
+    `output_before` is the output at rest, which is fitted unless it is given.
     """
     times, inputs, outputs = _columns(time=time, control=control, output=output)
     known = np.isfinite(outputs)
@@ -88,11 +93,12 @@ def fit_step(
         raise ValueError(f"A step test needs {MIN_ROWS} outputs or more, not {known.sum()}.")
     if np.ptp(outputs[known]) == 0:
         raise ValueError("The output never changes, so there is no response to fit.")
-    if input_before is not None:
-        check_number("input_before", input_before)
+    for name, value in (("input_before", input_before), ("output_before", output_before)):
+        if value is not None:
+            check_number(name, value)
     levels = sorted({inputs[0], 0.0}) if input_before is None else [input_before]
     fits = [
-        _fit(times, inputs, float(level), times[known], outputs[known])
+        _fit(times, inputs, float(level), times[known], outputs[known], output_before)
         for level in levels
         if (inputs[:-1] != level).any()
     ]
@@ -115,7 +121,12 @@ def _columns(**columns: ArrayLike) -> list[np.ndarray]:
 
 
 def _fit(
-    times: np.ndarray, inputs: np.ndarray, level: float, at: np.ndarray, outputs: np.ndarray
+    times: np.ndarray,
+    inputs: np.ndarray,
+    level: float,
+    at: np.ndarray,
+    outputs: np.ndarray,
+    rest: float | None,
 ) -> StepFit:
     """Search the time constant and the delay. The gain and the baseline follow linearly."""
     drive = inputs - level
@@ -127,9 +138,11 @@ def _fit(
 
     def project(shape: np.ndarray, stride: int = 1) -> tuple[np.ndarray, float, float]:
         unit = _response(times, drive, at[::stride], span * np.exp(shape[0]), span * shape[1])
-        x, y = unit - unit.mean(), outputs[::stride]
+        # The line of the output on the unit response passes through this pivot.
+        x0, y0 = (unit.mean(), outputs[::stride].mean()) if rest is None else (0.0, rest)
+        x, y = unit - x0, outputs[::stride] - y0
         gain = x @ y / (x @ x) if x.any() else 0.0
-        return (y - y.mean() - gain * x) / spread, gain, y.mean() - gain * unit.mean()
+        return (y - gain * x) / spread, gain, y0 - gain * x0
 
     stride = max(len(at) // _COARSE_ROWS, 1)
     grid = np.array([*product(np.linspace(-6, 1, 6), np.geomspace(0.001, 0.8, 10))])

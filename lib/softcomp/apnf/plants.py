@@ -103,7 +103,7 @@ class Plant:
             dt = system.dt if dt is None else dt
             check_same_dt("system", system.dt, "plant", dt)
         if dt is None:
-            raise ValueError("The system has no sample time of its own, so give dt.")
+            raise ValueError("The system has no sample time: give dt to Plant.from_control.")
         if not hasattr(system, "A"):
             top, bottom = system.num[0][0], system.den[0][0]
             return cls.from_transfer_function(top, bottom, dt, delay, discrete=discrete, rest=rest)
@@ -181,7 +181,7 @@ def _sample(system: StateSpace, dt: float, delay: float, discrete: bool) -> loop
     check_positive("dt", dt)
     check_number("delay", delay, low=0)
     a, b, c, through = system
-    samples = round(delay / dt, 9)
+    samples = round(min(delay / dt, 1e15), 9)  # no run is as long as that
     lag = max(math.ceil(samples) - 1, 0)
     late = samples - lag
     if not discrete:

@@ -25,32 +25,33 @@ SETTINGS = (
     *("safe", "max_drift", "least_scale", "most_scale"),
 )
 _SIGNALS = (
-    *("clock", "setpoint", "measurement", "error", "last_error", "pole", "slope", "bend"),
-    *("direct", "increment", "integral", "control", "move", "drive", "output"),
+    *("clock", "setpoint"),  # samples so far, and the last setpoint: both in lane 0 only
+    *("measurement", "error", "last_error", "pole", "slope", "bend"),
+    *("direct", "increment", "integral", "control", "move"),
+    *("drive", "output"),  # the plant's input and its true output
 )
 _LEARNING = (
     *("gain", "w1", "w2", "w3", "D", "reach", "x1", "x2", "x3", "du_dw2", "eta_g", "predicted_de"),
     *("sensitivity", "any_estimate", "last_measurement", "uu", "uy"),
 )
 _SUPERVISION = (
-    *("scale", "calm", "alarmed", "turned", "turns", "heading", "pushed", "pinned"),
-    *("extreme", "extreme_at", "anchor", "anchor_at", "swing", "duration", "decay", "streak"),
-    *("step", "area", "net_area", "roughness", "lever", "ringing", "step_scale", "interrupted"),
-    *("trial_from", "up_cost", "up_scale", "down_cost", "down_scale", "worst", "floor", "ceiling"),
-    *(
-        "cut_from",
-        "cut_turn",
-        "cut_decay",
-        "half_period",
-        "expected",
-        "tolerated",
-        "usual",
-        "last_roughness",
-    ),
+    *("scale", "floor", "ceiling"),  # K over its start, and how far it may go at present
+    *("calm", "alarmed", "turned"),  # the weights may move; this sample's events
+    # The swing under way: its direction, where it began, and how far it has come.
+    *("heading", "anchor", "anchor_at", "extreme", "extreme_at"),
+    *("pushed", "pinned"),  # the setpoint's movement during it, and its samples at a limit
+    *("swing", "duration", "decay"),  # of the last finished swing
+    *("turns", "streak", "usual"),  # swings since the step, steady ones in a row, irregular size
+    # The response to the last setpoint step. A step of 0 is one that cannot be judged.
+    *("step", "step_scale", "area", "net_area", "roughness", "lever", "ringing", "interrupted"),
+    *("last_roughness", "up_cost", "up_scale", "down_cost", "down_scale", "worst"),  # earlier steps
+    *("trial_from", "cut_from"),  # the scale to return to, or 0 if nothing is on trial
+    *("cut_turn", "cut_decay", "half_period", "expected"),  # the ringing that was cut
+    "tolerated",  # swings below this size are not cut again after a cut has failed
 )
 _SCORES = (
-    *("origin", "bound", "step_at", "step_end", "tail_at", "sound", "sound_for"),
-    *("iae", "effort", "tail", "peak", "rising_for", "settled_for"),
+    *("origin", "bound", "step_at", "step_end", "tail_at"),  # the same in every lane
+    *("sound", "sound_for", "iae", "effort", "tail", "peak", "rising_for", "settled_for"),
 )
 FIELDS = (*SETTINGS, *_SIGNALS, *_LEARNING, *_SUPERVISION, *_SCORES)
 ROW = {name: row for row, name in enumerate(FIELDS)}

@@ -40,8 +40,8 @@ def responses(
         time, reference = max(runs.values(), key=len)[["time", "reference"]].to_numpy().T
         corners = np.diff(reference, prepend=np.nan) != 0
         corners[-1] = True
-        style = {"color": palette.GREY, "lw": 1, "ls": "--", "drawstyle": "steps-post"}
-        ax.plot(time[corners], reference[corners], label="setpoint", **style)  # type: ignore[arg-type]
+        time, reference = time[corners], reference[corners]
+        ax.step(time, reference, "--", where="post", color=palette.GREY, lw=1, label="setpoint")
     for name, colour in _colours(runs).items():
         ax.plot(runs[name]["time"], runs[name][column], color=colour, lw=1.4, label=as_text(name))
     ax.set(xlabel="time (s)", ylabel=as_text(column))
