@@ -56,10 +56,11 @@ def read_column(
         return _faulty(cells, f'{fault} between thousands. Set `decimal` to "." or ","')
     if is_number.all():
         return _numbers(cells, values)
-    missing = pc.is_in(pc.utf8_lower(cells), _MISSING_NUMBER).to_numpy(zero_copy_only=False)
-    words = np.flatnonzero(~is_number & ~missing)
     if not is_number.any():
         return _words(cells, rows, time_format)
+    others = np.flatnonzero(~is_number)
+    missing = pc.is_in(pc.utf8_lower(cells.take(others)), _MISSING_NUMBER)
+    words = others[~missing.to_numpy(zero_copy_only=False)]
     if words.size == 0:
         return _numbers(cells, values)
     texts = np.array(cells.take(words).to_pylist(), dtype=object)
@@ -72,7 +73,9 @@ def read_column(
     # Codes such as 0, 1, 2 and "3+" are labels, and so are words with a few numbers among them.
     codes = np.unique(values[is_number])
     are_codes = len(codes) <= 12 and (codes == codes.round()).all()
-    if 2 * stray.size > (~missing).sum() or (are_codes and stray.size >= max(2, len(cells) / 10)):
+    if 2 * stray.size > is_number.sum() + words.size or (
+        are_codes and stray.size >= max(2, len(cells) / 10)
+    ):
         return _words(cells, rows, time_format)
     return _faulty(cells, f"{cells[stray[0]].as_py()!r} in row {rows[stray[0]]} is not a number")
 

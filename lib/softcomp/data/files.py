@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -75,28 +75,25 @@ def text_grid(path: Path, encoding: str | None) -> Grid:
         raise TableError(f"{_NOT_TEXT} ({error})") from error
     if re.search(r"[\x01-\x08]", text[:2000]):
         raise TableError(_NOT_TEXT)
-    lines = io.StringIO(text, newline=None)
-    delimiter = _delimiter(list(itertools.islice(lines, 60)))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    delimiter = _delimiter(
+        [line[0] for line in itertools.islice(re.finditer(r"(?m)^.*", text), 60)]
+    )
     if delimiter == " ":  # columns that are lined up with spaces
-        lines = io.StringIO(re.sub(r"(?m)^ +| +(?=\r?$)", "", text), newline=None)
-    elif (separators := text.count(delimiter)) > MAX_CELLS:
+        text = re.sub(r"(?m)^ +| +$| +(?= )", "", text)
+    if (separators := text.count(delimiter)) > MAX_CELLS:
         raise TableError(f"It has over {separators:,} cells, and the limit is {MAX_CELLS:,}.")
-    lines.seek(0)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        grid = _grid(reader, delimiter)
-    except csv.Error as error:
-        raise TableError(f"A quote above line {reader.line_num} is not closed: {error}.") from error
+    grid = _grid(_split(text, delimiter), delimiter)
     if used == "Windows-1252" and not text.isascii():
         grid.notes.append("The text was read as Windows-1252.")
     return grid
 
 
 def _delimiter(lines: list[str]) -> str:
-    if lines and (told := re.fullmatch(r'"?sep=(.)"?\n', lines[0])):
+    if told := re.fullmatch(r'"?sep=(.)"?', lines[0]):
         return told[1]
     # The sniffer needs rows that are alike, so it gets neither titles nor the text in quotes.
-    lines = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines if line.strip()]
+    lines = [re.sub(r'"[^"]*"', "x", line).strip(" ") for line in lines if line.strip()]
     rows = lines[len(lines) // 2 :]
     # A separator stands in most rows, and in the header too, which a decimal comma does not.
     wordy = [line for line in lines if not re.search(r"(^|[,;\t|]) *[-+]?\d", line)] or lines
@@ -125,7 +122,7 @@ def workbook_grid(path: Path, sheet: str | None) -> Grid:
         raise TableError(
             f"It is not a workbook that can be read ({error}). If it is text, name it .csv."
         ) from error
-    grid = _grid(([_cell_text(cell) for cell in row] for row in rows), "")
+    grid = _grid(_to_arrow([_cell_text(cell) for cell in row] for row in rows), "")
     grid.typed = np.array([[type(cell) is float for cell in row] for row in rows], dtype=bool)
     if others:
         grid.notes.append(f"The sheet {name!r} was read. `sheet` chooses another: {others}.")
@@ -167,20 +164,31 @@ def _cell_text(cell: Any) -> str:
     return repr(cell).removesuffix(".0") if type(cell) is float else str(cell)
 
 
-def _grid(rows: Iterable[Sequence[str]], delimiter: str) -> Grid:
-    """Rows go into Arrow a batch at a time, since Python's strings take ten times the room."""
-    chunks, source = [pa.array([], pa.large_string())], iter(rows)
-    lengths: list[int] = []
-    while batch := list(itertools.islice(source, 500)):
-        lengths += map(len, batch)
-        check_size(len(lengths), max(map(len, batch)))
-        chunks.append(pa.array(itertools.chain.from_iterable(batch), pa.large_string()))
-    width = max(lengths, default=0)
-    check_size(len(lengths), width)
-    cells = pa.concat_arrays(chunks)
-    if len(cells) < width * len(lengths):
-        present = (np.arange(width) < np.array(lengths)[:, None]).ravel()
+def _split(text: str, delimiter: str) -> pa.Array:
+    """Each row's cells. Arrow splits several times faster, but knows nothing of quotes."""
+    if '"' not in text:
+        lines = pc.split_pattern(pa.array([text.removesuffix("\n")], pa.large_string()), "\n")
+        return pc.split_pattern(lines.flatten(), delimiter)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        return _to_arrow(reader)
+    except csv.Error as error:
+        raise TableError(f"A quote above line {reader.line_num} is not closed: {error}.") from error
+
+
+def _to_arrow(rows: Iterator[list[str]]) -> pa.Array:
+    """A batch at a time, since Python's strings take ten times the room."""
+    kind = pa.list_(pa.large_string())
+    batches = iter(lambda: list(itertools.islice(rows, 500)), [])
+    return pa.concat_arrays([pa.array([], kind), *(pa.array(batch, kind) for batch in batches)])
+
+
+def _grid(rows: pa.Array, delimiter: str) -> Grid:
+    lengths, cells = pc.list_value_length(rows).to_numpy(), rows.flatten()
+    shape = count, width = len(lengths), int(lengths.max(initial=0))
+    check_size(count, width)
+    if len(cells) < count * width:
+        present = (np.arange(width) < lengths[:, None]).ravel()
         cells = cells.take(pa.array(np.maximum(present.cumsum() - 1, 0), mask=~present))
     cells = pc.utf8_trim_whitespace(cells.fill_null(""))
-    shape = (len(lengths), width)
-    return Grid(cells, np.arange(shape[0]) + 1, width, np.zeros(shape, dtype=bool), delimiter)
+    return Grid(cells, np.arange(count) + 1, width, np.zeros(shape, dtype=bool), delimiter)

@@ -1,5 +1,7 @@
 """Numbers as people write them, with a decimal point or comma and marks between thousands."""
 
+import re
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +10,9 @@ import pyarrow.compute as pc
 
 _OTHER = {".": ",", ",": "."}
 _GAPS = " '’"
+#: A mark that is not followed by three digits cannot stand between thousands.
+_EVIDENT = re.compile(r"([.,])(?:\d\d?|\d{4,}) ")
+_BLANKS = pa.array(["", "NA"], pa.large_string())
 
 
 def _pattern(decimal: str) -> str:
@@ -20,6 +25,10 @@ def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
+def _holds(cells: pa.Array, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, mark)).as_py())
+
+
 class Numerals:
     """Reads columns. Whether 1,234 is one or a thousand is settled by the file's other numbers."""
 
@@ -27,8 +36,8 @@ class Numerals:
         self._untyped, self._delimiter, self._decimal = untyped, delimiter, decimal
 
     @cached_property
-    def _has_commas(self) -> bool:
-        return bool(pc.any(pc.match_substring(self._untyped, ",")).as_py())
+    def _may_have_decimal_commas(self) -> bool:
+        return self._delimiter == ";" or self._decimal == "," or _holds(self._untyped, ",")
 
     @cached_property
     def _marks_in_file(self) -> set[str]:
@@ -37,11 +46,9 @@ class Numerals:
 
     def read(self, cells: pa.Array, typed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's number, NaN where it has none, and which cells could be read in two ways."""
-        if self._delimiter != ";" and self._decimal != "," and not self._has_commas:
-            try:  # the usual case, and many times faster
-                return np.array(cells.cast(pa.float64())), np.zeros(len(cells), dtype=bool)
-            except pa.ArrowInvalid:
-                pass
+        with suppress(pa.ArrowInvalid):
+            if (values := self._plain(cells)) is not None:
+                return values, np.zeros(len(cells), dtype=bool)
         cells = _bare(cells)
         point, comma = _matches(cells, _pattern(".")), _matches(cells, _pattern(",")) & ~typed
         doubtful = point & comma & _matches(cells, "[.,]")
@@ -54,6 +61,15 @@ class Numerals:
             )
             values[chosen] = pc.replace_substring(digits, mark, ".").cast(pa.float64())
         return values, doubtful
+
+    def _plain(self, cells: pa.Array) -> np.ndarray | None:
+        """The usual column, with one evident decimal mark or none, is read ten times faster."""
+        shown = set(_EVIDENT.findall(" ".join(cells[:20].to_pylist()) + " "))
+        if shown == {","} and not _holds(cells, "."):
+            cells = pc.replace_substring(cells, ",", ".")
+        elif shown != {"."} and _holds(cells, ".") and self._may_have_decimal_commas:
+            return None
+        return np.array(pc.if_else(pc.is_in(cells, _BLANKS), None, cells).cast(pa.float64()))
 
     def _mark(
         self, cells: pa.Array, point: np.ndarray, comma: np.ndarray, typed: np.ndarray
