@@ -91,6 +91,13 @@ def test_training_on_a_table_that_mixes_everything(make):
     assert "rash is spots" in str(net.explain(X[y == "pox"])[0])
 
 
+@pytest.mark.parametrize(("form", "least"), [("between {0} and {1}", 0.8), ("less than {1}", 0.5)])
+def test_training_on_nothing_but_sets(form, least):
+    # "Less than" bounds one side only, so it need just beat chance, which is a third.
+    X = IRIS.map(lambda x: form.format(x // 1, x // 1 + 1))
+    assert FuzzyMLPClassifier(random_state=0).fit(X, SPECIES).score(X, SPECIES) > least
+
+
 def test_a_row_does_not_depend_on_its_neighbours_in_the_table(net, vowels):
     X = vowels[2][:6].astype(object)
     X.iloc[1, 1], X.iloc[3, 2], X.iloc[4] = "low", None, "unobtainable"

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from softcomp.fuzzy import FuzzyMLPClassifier
 from softcomp.fuzzy.network import Network
-from softcomp.fuzzy.questions import spread_removed, uninformed_input
+from softcomp.fuzzy.questions import chance_of_staying, spread_removed, uninformed_input
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,15 @@ def test_the_paper_starts_from_the_output_that_is_nearest_to_being_decided():
     for biases, asked in (([0.5, 0.5], 0), ([0.0, 0.5], 1)):
         network = Network(weights, [np.zeros(2), np.array(biases)], competitive=False)
         assert uninformed_input(network, np.full(2, 0.5), np.ones(2, dtype=bool)) == asked
+
+
+def test_a_lead_must_be_unanimous_and_steady():
+    def chance(*leads):
+        return chance_of_staying(np.exp(np.column_stack([leads, np.zeros(len(leads))])))
+
+    assert chance(1, 3) == pytest.approx(0.97725, abs=1e-5)  # two standard deviations
+    assert chance(2, 2, 2, -0.01) == 0.75
+    assert chance(0.1, 0.1) == 1
 
 
 def test_spread_removed_is_the_gain_of_scikit_learns_stump():

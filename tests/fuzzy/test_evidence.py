@@ -98,6 +98,7 @@ def test_a_range_is_shown_in_round_numbers_that_are_exact():
         (["low", "normal", "high"], Categorical),
         (["low", "med", "high", "vhigh"], Categorical),
         (["red", "none", "3"], Categorical),
+        (pd.cut([1, 2, 3], 2), Categorical),
         ([True, False], Categorical),
         (pd.Categorical([1, 2, 3]), Categorical),
     ],
@@ -149,6 +150,7 @@ def test_a_slip_in_a_column_of_words_does_not_turn_it_into_categories():
         (pd.DataFrame({"id": [f"p{i}" for i in range(300)]}), "300 categories"),
         (pd.DataFrame({"day": pd.date_range("2020", periods=3)}), "convert it"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "two columns named 'a'"),
+        (pd.DataFrame({"a": ["5,1", "4,9"]}), "Did you mean '5.1'"),
         (pd.DataFrame({"a": []}), "at least one row"),
     ],
 )

@@ -13,7 +13,7 @@ def test_backpropagation_against_autograd(sizes, competitive):
     now.flat[:] = rng.normal(size=len(now.flat))
     inputs = torch.tensor(rng.normal(size=(4, 9)))
     targets = torch.tensor(rng.normal(size=(3, 9))).softmax(dim=0)
-    error = backpropagate(now, slope, inputs, targets, competitive)
+    error = backpropagate(now, slope, inputs, targets, competitive, offset=0.5)
 
     weights, biases = ([p.clone().requires_grad_() for p in ps] for ps in (now.weights, now.biases))
     net = weights[0] @ inputs + biases[0]

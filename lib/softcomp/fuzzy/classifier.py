@@ -26,6 +26,7 @@ from softcomp.fuzzy.rules import Rules
 PAPER: dict[str, Any] = {
     "hidden": 20,
     "weight_decay": 0.001,
+    "max_iter": 150,
     "loss": "squared",
     "targets": "graded",
     "rank_share": 0.0,
@@ -57,7 +58,7 @@ class FuzzyMLPClassifier(ClassifierMixin, BaseEstimator):
     rank_share
         How far the terms follow a feature's ranks, from 0 (only its range) to 1.
     standardise
-        Whether the weight decay acts on standardised input neurons, or on the raw ones.
+        Whether training standardises the input neurons and centres the hidden ones.
     inexact
         "completions" averages over the training values that fit a word, set or blank. "vectors"
         gives each three fixed inputs. It also decides how `consult` chooses its questions.
@@ -66,7 +67,7 @@ class FuzzyMLPClassifier(ClassifierMixin, BaseEstimator):
     precision, max_clauses
         What a refined rule aims for, and its greatest length.
     agreement
-        The share of completions that must agree before a consultation ends.
+        How sure a consultation must be, before it ends, that no further answer changes the class.
     n_jobs
         Threads for `explain`. Results do not depend on it.
 
@@ -87,7 +88,7 @@ class FuzzyMLPClassifier(ClassifierMixin, BaseEstimator):
         rules: str = "refined",
         precision: float = 0.95,
         max_clauses: int = 5,
-        agreement: float = 1.0,
+        agreement: float = 0.999,
         random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:

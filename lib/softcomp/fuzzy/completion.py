@@ -24,12 +24,13 @@ class Cases:
         evidence = evidence[_stratified_order(labels, rng)[:MAX_CASES]]
         drawn = np.column_stack([rng.choice(f.sample, len(evidence)) for f in schema.features])
         self._remember(self._fit_into(drawn, evidence))
-        # The cases' own gaps begin as random draws, and each pass copies a neighbour's value in.
+        # The cases' own gaps begin as random draws. Each pass tries a neighbour's measured values.
         partial = np.flatnonzero(evidence.codes.any(axis=1))
-        for _ in range(3 if len(partial) else 0):
+        for _ in range(4 if len(partial) else 0):
             nearest, counts = self._nearest(evidence[partial])
             donors = nearest[np.arange(len(partial)), rng.integers(counts)]
-            self.rows[partial] = self._fit_into(self.rows[donors], evidence[partial])
+            offered = np.where(evidence.codes[donors] == 0, self.rows[donors], self.rows[partial])
+            self.rows[partial] = self._fit_into(offered, evidence[partial])
             self._remember(self.rows)
 
     def _remember(self, rows: np.ndarray) -> None:

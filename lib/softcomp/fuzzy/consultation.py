@@ -11,7 +11,7 @@ from softcomp.fuzzy import terms
 from softcomp.fuzzy.evidence import Evidence
 from softcomp.fuzzy.model import Model
 from softcomp.fuzzy.phrases import MISSING, UNOBTAINABLE
-from softcomp.fuzzy.questions import next_feature
+from softcomp.fuzzy.questions import deliberate
 from softcomp.fuzzy.rules import Rule, Rules, html_table
 
 
@@ -33,8 +33,8 @@ class Consultation:
 
     def _advance(self, question: str | None, answer: object) -> None:
         self._answers.append((question, answer))
-        self._memberships.append(self._model.memberships(self._evidence)[0])
-        column = next_feature(self._model, self._evidence, self._agreement)
+        memberships, column = deliberate(self._model, self._evidence, self._agreement)
+        self._memberships.append(memberships)
         self.question = None if column is None else self._model.schema.features[column].name
 
     def answer(self, value: object) -> Self:
@@ -114,9 +114,8 @@ def interview(model: Model, table: Evidence, given: list[int], agreement: float)
         for j in given:
             _reveal(evidence, source, j)
         for step in range(source.low.size + 1):
-            memberships = model.memberships(evidence)[0]
+            memberships, column = deliberate(model, evidence, agreement)
             label, certainty = model.classes[memberships.argmax()], terms.belief(memberships)
-            column = next_feature(model, evidence, agreement)
             steps.append((row, step, question, label, float(certainty), column is None))
             if column is None:
                 break

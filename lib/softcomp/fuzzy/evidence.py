@@ -1,6 +1,7 @@
 """Reading a table whose cells are numbers, words, sets, categories or blanks (lesson 40)."""
 
 import difflib
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -18,7 +19,7 @@ from softcomp.fuzzy.phrases import LEVELS, MISSING, NUMBER, UNOBTAINABLE, Phrase
 from softcomp.fuzzy.terms import term_memberships
 
 MAX_CATEGORIES = 256
-_AS_CATEGORY = 'If the column holds categories, convert it with .astype("category").'
+_WITH_COMMA = re.compile(r"[-+]?[\d.]+(,[\d.]+)+")  # a misread number, and no category
 
 
 @dataclass
@@ -160,11 +161,14 @@ class Schema:
 
     def encode_phrases(self, evidence: Evidence) -> np.ndarray:
         """The paper's input neurons, with a fixed vector for each word, set or blank."""
-        inputs = self.encode(evidence.low)
-        for j in np.flatnonzero(evidence.codes.any(axis=0)):
-            rows = np.flatnonzero(evidence.codes[:, j])
+        blank = np.array([phrase in (MISSING, UNOBTAINABLE) for phrase in evidence.phrases])
+        blank = blank[evidence.codes]
+        inputs = np.where(blank[:, self.owners], 0.5, self.encode(evidence.low))
+        worded = (evidence.codes > 0) & ~blank
+        for j in np.flatnonzero(worded.any(axis=0)):
+            rows = np.flatnonzero(worded[:, j])
             codes, which = np.unique(evidence.codes[rows, j], return_inverse=True)
-            vectors = np.array([self.features[j].vector(evidence.phrases[c]) for c in codes])
+            vectors = np.array([self.numeric[j].vector(evidence.phrases[c]) for c in codes])
             inputs[np.ix_(rows, self.owners == j)] = vectors[which]
         return inputs
 
@@ -207,7 +211,7 @@ def _texts(column: pd.Series, among: np.ndarray) -> Iterable[tuple[str, np.ndarr
     rows = np.flatnonzero(among & column.notna().to_numpy())
     groups: dict[str, list[int]] = {}
     for row, cell in zip(rows.tolist(), column.to_numpy(dtype=object)[rows], strict=True):
-        if not isinstance(cell, str | Real | np.bool_):
+        if not isinstance(cell, str | Real | np.bool_ | pd.Interval):
             problem = f"the argument must be a string or a number, not {type(cell).__name__}."
             _refuse(column, row, problem, TypeError)
         groups.setdefault(_spelling(cell), []).append(row)
@@ -245,7 +249,7 @@ def _category_cells(column: pd.Series, categories: tuple[str, ...]) -> Cells:
             said.append((phrases.BLANKS[phrases.plain(text)], rows))
         elif not isinstance(column.dtype, pd.CategoricalDtype):  # whose other names are no typos
             problem = f"{text!r} is not a category seen in training. {suggest(text, categories)}"
-            _refuse(column, rows[0], f"{problem} {_AS_CATEGORY}")
+            _refuse(column, rows[0], f'{problem} With .astype("category") it counts as missing.')
     return values, said
 
 
@@ -258,6 +262,8 @@ def _holds_categories(column: pd.Series) -> bool:
     is_number = ~np.isnan(_numbers(column))
     quantities, words, strays = int(is_number.sum()), 0, {}
     for text, rows in _texts(column, ~is_number):
+        if _WITH_COMMA.fullmatch(text):
+            return False
         if (phrase := phrases.parse(text)) is None:
             strays[phrases.plain(text)] = len(rows)
         else:
@@ -281,7 +287,10 @@ def _learn(name: str, column: pd.Series, rank_share: float) -> Feature:
         if categories:
             values, _ = _category_cells(column, categories)
             return Categorical(name, categories, values[~np.isnan(values)])
-    values, said = _numeric_cells(column)
+    try:
+        values, said = _numeric_cells(column)
+    except ValueError as error:
+        raise ValueError(f'{error} For a column of categories, use .astype("category").') from None
     ends = [float(f"{end:.12g}") for phrase, _ in said for end in (phrase.low, phrase.high)]
     values = np.concatenate([values, ends])
     values = values[np.isfinite(values)]

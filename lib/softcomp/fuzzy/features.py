@@ -103,7 +103,7 @@ class Numeric:
         return low, high if high == math.inf else math.nextafter(high, -math.inf)
 
     def vector(self, phrase: Phrase) -> np.ndarray:
-        """The paper's three inputs for a word or a set, and (0.5, 0.5, 0.5) for a blank."""
+        """The paper's three inputs for a word or a set. One that excludes nothing gives 0.5."""
         if phrase.vector:
             return np.array(phrase.vector)
         if phrase.kind == "about":
@@ -160,10 +160,6 @@ class Categorical:
     def bounds(self, phrase: Phrase) -> tuple[float, float]:
         """A blank fits every category."""
         return phrase.low, phrase.high
-
-    def vector(self, phrase: Phrase) -> np.ndarray:
-        """A blank sets every neuron to 0.5."""
-        return np.full(len(self.neurons), 0.5)
 
     def jitter(self, values: np.ndarray, step: float, rng: np.random.Generator) -> np.ndarray:
         """With probability `step`, another training row's category."""

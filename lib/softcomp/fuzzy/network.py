@@ -53,13 +53,13 @@ def train(
     """Minimise Σ error + weight_decay Σ W². Returns the network and each iteration's loss.
 
     The error is the cross-entropy of a softmax if `competitive`, and else the squared error of
-    sigmoids. W is measured on standardised inputs if `standardise`. Either way L-BFGS works on
-    standardised inputs and centred activations, where it converges sooner, and that change of
-    variables is folded into the weights at the end.
+    sigmoids. To `standardise` is to train on standardised inputs and centred hidden activations,
+    and fold that change of variables into the weights at the end.
     """
     constant = np.ptp(inputs, axis=0) == 0
-    centre = np.where(constant, inputs[0], inputs.mean(axis=0))
-    spread = np.maximum(inputs.std(axis=0), LEAST_SPREAD)
+    centre = np.where(constant, inputs[0], inputs.mean(axis=0) if standardise else 0.0)
+    spread = np.maximum(inputs.std(axis=0), LEAST_SPREAD) if standardise else np.ones_like(centre)
+    offset = 0.5 if standardise else 0.0
     if competitive:
         targets = targets / targets.sum(axis=1, keepdims=True)
     cuts = range(BLOCK, len(inputs), BLOCK)
@@ -72,14 +72,13 @@ def train(
     for weights, factors in zip(now.weights, decay.weights, strict=True):
         weights[:] = torch.from_numpy(rng.normal(0, weights.shape[1] ** -0.5, weights.shape))
         factors[:] = weight_decay
+    now.weights[0] *= 1 if standardise else 3  # raw inputs vary about a third as much
     now.weights[0][:, constant] = 0  # and there they stay, so an input that never varied has no say
-    if not standardise:
-        decay.weights[0] /= torch.from_numpy(spread**2)
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         now.flat[:], slope.flat[:] = point, 2 * decay.flat * point
         penalty = point @ slope.flat / 2
-        error = sum(backpropagate(now, slope, *block, competitive) for block in blocks)
+        error = sum(backpropagate(now, slope, *block, competitive, offset) for block in blocks)
         return error + penalty, slope.flat.copy()
 
     losses = []
@@ -102,7 +101,7 @@ def train(
 
     layers = [w.numpy().T.copy() for w in now.weights]
     layers[0] /= spread[:, None]
-    centres = [centre, *(np.full(n, 0.5) for n in hidden)]
+    centres = [centre, *(np.full(n, offset) for n in hidden)]
     biases = [b.numpy()[:, 0] - c @ w for b, c, w in zip(now.biases, centres, layers, strict=True)]
     return Network(layers, biases, competitive), losses
 
@@ -125,15 +124,17 @@ def backpropagate(
     inputs: torch.Tensor,
     targets: torch.Tensor,
     competitive: bool,
+    offset: float,
 ) -> float:
     """The error on inputs and targets of shape (neurons, rows). Adds its gradient to `slope`.
 
-    Written out, this takes half the time of autograd, against which the tests check it.
+    A hidden neuron passes on its activation minus `offset`. Written out, this takes half the time
+    of autograd, against which the tests check it.
     """
-    layers = [inputs]
-    for weights, biases in zip(now.weights[:-1], now.biases[:-1], strict=True):
-        layers.append(torch.addmm(biases, weights, layers[-1]).sigmoid_().sub_(0.5))
-    net = torch.addmm(now.biases[-1], now.weights[-1], layers[-1])
+    layers, net = [inputs], torch.addmm(now.biases[0], now.weights[0], inputs)
+    for weights, biases in zip(now.weights[1:], now.biases[1:], strict=True):
+        layers.append(net.sigmoid_())
+        net = torch.addmm(biases - offset * weights.sum(dim=1, keepdim=True), weights, layers[-1])
     if competitive:
         log_outputs = net.log_softmax(dim=0)
         error = -log_outputs.view(-1).dot(targets.view(-1))
@@ -142,10 +143,12 @@ def backpropagate(
         miss = net.sigmoid_() - targets
         error, delta = miss.square().sum(), 2 * miss * net * (1 - net)
     for h, layer in reversed(list(enumerate(layers))):
+        total = delta.sum(dim=1, keepdim=True)
         slope.weights[h].addmm_(delta, layer.T)
-        slope.biases[h].add_(delta.sum(dim=1, keepdim=True))
-        if h:  # σ' = 1/4 - y² for the centred y = σ - 1/2
-            delta = now.weights[h].T.neg().mm(delta).mul_(layer.mul_(layer).sub_(0.25))
+        slope.biases[h].add_(total)
+        if h:
+            slope.weights[h].sub_(total, alpha=offset)
+            delta = now.weights[h].T.mm(delta).mul_(layer.addcmul_(layer, layer, value=-1))
     return error.item()
 
 

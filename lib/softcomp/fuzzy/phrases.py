@@ -114,7 +114,7 @@ def complaint(cell: str) -> str:
     """Why a cell of a numeric feature cannot be read, with the nearest valid spelling."""
     if (turned := re.sub(r"between (.+) and (.+)", r"between \2 and \1", plain(cell))) in WORDS:
         return f"{cell!r} is reversed. Did you mean {turned!r}?"
-    numbers = re.findall(_NUMBER, plain(cell))
+    numbers = re.findall(_NUMBER, re.sub(r"(?<=\d),(?=\d)", ".", plain(cell)))
     spellings = [*WORDS, *BLANKS, *numbers[:1]]
     spellings += [f"{name} {number}" for name in _SETS for number in numbers[:1]]
     if len(numbers) > 1:

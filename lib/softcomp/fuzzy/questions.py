@@ -1,6 +1,7 @@
 """Two ways to choose the next question, or to stop asking (lesson 42)."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from softcomp.fuzzy.evidence import Evidence
 from softcomp.fuzzy.model import Model
@@ -43,23 +44,35 @@ def spread_removed(values: np.ndarray, memberships: np.ndarray) -> np.ndarray:
     return (explained * is_cut).max(axis=0, initial=0)
 
 
-def next_feature(model: Model, evidence: Evidence, agreement: float) -> int | None:
-    """The feature to ask about for one row, or None if the network has decided.
+def chance_of_staying(memberships: np.ndarray) -> float:
+    """How likely the leading class is to win, from its completions' memberships (rows, classes).
 
-    With completions, it has decided once a share `agreement` of them get one class. Until then it
-    asks for the missing feature that best accounts for their differences.
+    A few dozen completions cannot show a rare upset, so the share that it wins is capped by the
+    share that a normal curve, fitted to its lead in log membership, puts above zero.
     """
-    askable, owners = evidence.askable[0], model.schema.owners
+    logs, leader = np.log(memberships.clip(min=1e-300)), memberships.mean(axis=0).argmax()
+    lead = logs[:, leader] - np.delete(logs, leader, axis=1).max(axis=1)
+    return float(min(np.mean(lead > 0), ndtr(lead.mean() / (lead.std() + 1e-12))))
+
+
+def deliberate(model: Model, evidence: Evidence, agreement: float) -> tuple[np.ndarray, int | None]:
+    """One row's memberships, and the feature to ask about, or None if the network has decided.
+
+    With completions, it has decided once they agree. Until then it asks for the missing feature
+    that best accounts for their differences.
+    """
+    owners = model.schema.owners
+    askable = evidence.askable[0, owners]
     if not askable.any():
-        return None
+        return model.memberships(evidence)[0], None
     if not model.completes:
-        neuron = uninformed_input(model.network, model.inputs(evidence)[0], askable[owners])
-        return None if neuron is None else int(owners[neuron])
-    completions, _ = model.cases.complete(evidence)
-    inputs = model.schema.encode(completions)
+        inputs = model.inputs(evidence)
+        neuron = uninformed_input(model.network, inputs[0], askable)
+        return model.network(inputs)[0], None if neuron is None else int(owners[neuron])
+    inputs = model.schema.encode(model.cases.complete(evidence)[0])
     memberships = model.network(inputs)
-    if np.mean(memberships.argmax(axis=1) == memberships.mean(axis=0).argmax()) >= agreement:
-        return None
-    neurons = np.flatnonzero(askable[owners])
+    if chance_of_staying(memberships) >= agreement:
+        return memberships.mean(axis=0), None
     # Rounded, so that cuts which part the same completions tie, whatever the order of the sums.
-    return int(owners[neurons[spread_removed(inputs[:, neurons], memberships).round(12).argmax()]])
+    gains = spread_removed(inputs[:, askable], memberships).round(12)
+    return memberships.mean(axis=0), int(owners[askable][gains.argmax()])
