@@ -11,7 +11,7 @@ from softcomp.core.seeding import stream
 from softcomp.evolve.search import Search, WrapperSelector
 
 
-def _flipped(mask: np.ndarray, column: int) -> np.ndarray:
+def _flipped(mask: np.ndarray, column: np.integer) -> np.ndarray:
     return mask ^ (np.arange(len(mask)) == column)
 
 

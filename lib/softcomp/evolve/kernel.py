@@ -41,8 +41,9 @@ class Node(NamedTuple):
     counts: Array  # its bootstrap weight
     weights: Array  # each row's weight, in its slot's half of a word
     offsets: Array  # where that word's bins begin in the histogram
-    histogram: Array  # all zeros between uses, as is `left`
-    left: Array
+    histogram: Array  # all zeros between uses, as is `steps`
+    occupied: Array  # each word's own occupied bins
+    steps: Array  # by bin, the steps of n_left, sum(l^2) and sum(r^2)
     swaps: Array
 
 
@@ -101,11 +102,15 @@ def _enter(node: Node, samples: Array) -> tuple[int, int]:
 @inlined
 def _fill(node: Node, samples: Array, ranks: Array, low: int, shift: int, many: bool) -> int:
     """Count the samples into the bins (rank - low) >> shift, and return the occupied ones."""
-    occupied = 0
+    occupied, own, previous = 0, 0, 0
     for i in range(len(samples)):
         b = (ranks[at(samples[at(i)] & LOW)] - low) >> shift
-        node.histogram[at(b + node.offsets[at(i)] if many else b)] += node.weights[at(i)]
+        offset = node.offsets[at(i)] if many else 0
+        node.histogram[at(b + offset)] += node.weights[at(i)]
         occupied |= 1 << b
+        if many:  # a word's rows are consecutive, so its bins gather in a register
+            own, previous = own & -int(offset == previous) | 1 << b, offset
+            node.occupied[at(offset >> 6)] = own
     return occupied
 
 
@@ -154,26 +159,39 @@ def _cut_two(node: Node, occupied: int, total: int) -> int:
 
 @inlined
 def _cut_many(node: Node, occupied: int, total: int, n_words: int) -> int:
-    """As `_cut_two`, for any number of classes: sum(l^2) / n_left + sum(r^2) / n_right."""
-    scale = PERFECT / total
-    best, lower = 0, _lowest_bit(occupied)
-    while occupied & (occupied - 1):
+    """As `_cut_two`, for any number of classes: sum(l^2) / n_left + sum(r^2) / n_right.
+
+    Each pair of classes visits only its own bins, and notes by how much the sums step there.
+    """
+    steps, size, left_squares, right_squares = node.steps, 0, 0, 0
+    for word in range(n_words):
+        first, second = node.counts[at(2 * word)], node.counts[at(2 * word + 1)]
+        own, left, old_left, old_right = node.occupied[at(word)], 0, 0, first**2 + second**2
+        right_squares += old_right
+        while own:
+            place = _lowest_bit(own)
+            own &= own - 1
+            pair = node.histogram[at(word * BINS + place)]
+            node.histogram[at(word * BINS + place)] = 0
+            left += pair
+            a, b = left & LOW, left >> 32
+            new_left, new_right = a * a + b * b, (first - a) ** 2 + (second - b) ** 2
+            steps[at(place)] += (pair & LOW) + (pair >> 32)
+            steps[at(place + BINS)] += new_left - old_left
+            steps[at(place + 2 * BINS)] += new_right - old_right
+            old_left, old_right = new_left, new_right
+    best, scale, lower = 0, PERFECT / total, _lowest_bit(occupied)
+    while True:
+        size += steps[at(lower)]
+        left_squares += steps[at(lower + BINS)]
+        right_squares += steps[at(lower + 2 * BINS)]
+        steps[at(lower)] = steps[at(lower + BINS)] = steps[at(lower + 2 * BINS)] = 0
         occupied &= occupied - 1
+        if not occupied:
+            return best
         upper = _lowest_bit(occupied)
-        size, left_squares, right_squares = 0, 0, 0
-        for word in range(n_words):
-            pair = node.left[at(word)] + node.histogram[at(word * BINS + lower)]
-            node.left[at(word)], node.histogram[at(word * BINS + lower)] = pair, 0
-            a, b = pair & LOW, pair >> 32
-            size += a + b
-            left_squares += a * a + b * b
-            a, b = node.counts[at(2 * word)] - a, node.counts[at(2 * word + 1)] - b
-            right_squares += a * a + b * b
         quality = int((left_squares / size + right_squares / (total - size)) * scale)
         best, lower = max(best, quality << 7 | (lower + upper)), upper
-    for word in range(n_words):
-        node.left[at(word)], node.histogram[at(word * BINS + lower)] = 0, 0
-    return best
 
 
 @inlined
@@ -304,7 +322,8 @@ def grow(
         weights=np.zeros(n, np.int64),
         offsets=np.zeros(n, np.int64),
         histogram=np.zeros(BINS * n_classes, np.int64),
-        left=np.zeros(n_classes, np.int64),
+        occupied=np.zeros(n_classes, np.int64),
+        steps=np.zeros(3 * BINS, np.int64),
         swaps=np.zeros(len(columns), np.int64),
     )
     for i in range(n_open):

@@ -19,6 +19,7 @@ from softcomp.evolve.limits import Limits
 # Both are in RapidMiner's order, since its files may give a position in place of a name.
 CROSSOVERS = ("one_point", "uniform", "shuffle")
 SCHEMES = ("uniform", "cut", "roulette", "universal", "boltzmann", "rank", "tournament", "nsga2")
+WHEELS = ("roulette", "universal", "boltzmann", "rank")
 
 
 def cross(first: np.ndarray, second: np.ndarray, kind: str) -> list[np.ndarray]:
@@ -77,6 +78,7 @@ def wheel_shares(fitness: ArrayLike, scheme: str, temperature: float = 1.0) -> n
 
     Negative fitness, as from a loss, is first shifted so that the worst member has none.
     """
+    check_choice("scheme", scheme, WHEELS)
     fitness = np.asarray(fitness, float)
     if scheme == "boltzmann":
         weights = np.exp((fitness - fitness.max()) / temperature)
@@ -99,8 +101,7 @@ def select(
     """The positions of `count` survivors. Only NSGA-II looks at the subsets' `sizes`."""
     if count == 0:
         return []
-    wheel = scheme in ("roulette", "universal", "boltzmann", "rank")
-    first = wheel_shares(fitness, scheme, temperature) if wheel else fitness
+    first = wheel_shares(fitness, scheme, temperature) if scheme in WHEELS else fitness
     second = sizes if scheme == "nsga2" and sizes is not None else np.zeros(len(fitness))
     objectives = zip(first.tolist(), second.tolist(), strict=True)
     pool = [_Member(i, _Objectives(values)) for i, values in enumerate(objectives)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -79,7 +80,7 @@ def held_out(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
         _interval(ax, folds["accuracy"], row, colour, f"_{name}")
     believed = searches["search_score"].mean()
     ax.scatter([], [], s=36, c=palette.INK, label="held out, with 95% interval")
-    diamonds = {"marker": "D", "fc": "none", "ec": palette.INK, "zorder": 3}
+    diamonds: dict[str, Any] = {"marker": "D", "fc": "none", "ec": palette.INK, "zorder": 3}
     ax.scatter(believed, range(len(believed)), 40, label="the search's own score", **diamonds)
     _rows(ax, believed.index)
     ax.set_xlabel("accuracy")

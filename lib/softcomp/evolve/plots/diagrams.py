@@ -1,6 +1,7 @@
 """The paper's Figures 1 and 2, drawn from a selector's own settings (lesson 30)."""
 
 from itertools import pairwise
+from numbers import Integral
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -53,7 +54,7 @@ def _shown(selector: EvolutionarySelector, setting: str) -> str:
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.3g}"
-    return str(value) if isinstance(value, int | str) else "custom"
+    return str(value) if isinstance(value, Integral | str) else "custom"
 
 
 def parameters(selector: EvolutionarySelector, ax: Axes | None = None) -> Axes:
