@@ -1,6 +1,7 @@
 """The default forecaster against the best VAR on unseen burns, its coverage, and its times."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 
 import pandas as pd
@@ -42,7 +43,8 @@ def seconds(steps: int) -> dict[str, float]:
         "fit": partial(model.fit, burns),
         "predict": partial(model.predict, burns),
         "forecast": partial(model.forecast, burns),
-        "forecast with intervals": partial(model.forecast, burns, level=0.9),
+        # A copy, since a model keeps its calibration for the next call.
+        "first forecast with intervals": lambda: deepcopy(model).forecast(burns, level=0.9),
     }
     return {name: round(best_time(call, repeats=2), 3) for name, call in calls.items()}
 

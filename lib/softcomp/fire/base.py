@@ -38,6 +38,7 @@ class Forecaster(BaseEstimator, ABC):
     def _remember(self, values: np.ndarray, runs: np.ndarray, step: float) -> None:
         """Keep the training rows, from which intervals are calibrated when they are asked for."""
         self._values, self._runs, self.step_ = values, runs, step
+        self._calibrations: dict[tuple[int, int, float], tuple[np.ndarray, np.ndarray]] = {}
         rows = origins(runs, ahead=0)[0]
         self._range = values[rows].min(axis=0), values[rows].max(axis=0)
         # What was never negative is not forecast to be.
@@ -89,11 +90,13 @@ class Forecaster(BaseEstimator, ABC):
         level: float | None,
     ) -> dict[str, np.ndarray]:
         """Forecasts `leads` steps after each origin, origin by origin, with their intervals."""
-        calibration = None if level is None else self._calibrate(leads, level)
         forecast, sd = self._chain(self._next, values, rows, known, leads)
         columns = {name: forecast[..., k].ravel() for k, name in enumerate(VARIABLES)}
-        if calibration is not None:
-            weights, quantiles = calibration
+        if level is not None:
+            request = (leads[0], leads[-1], level)
+            if request not in self._calibrations:
+                self._calibrations[request] = self._calibrate(leads, level)
+            weights, quantiles = self._calibrations[request]
             size = np.sum(_size_terms(forecast, sd) * weights, axis=-1, keepdims=True)
             bounds = np.maximum(forecast[..., None] + size * quantiles, self._floor[:, None])
             for k, name in enumerate(VARIABLES):

@@ -38,7 +38,8 @@ def circles(points: Mapping[str, ArrayLike], unit: str, ax: Axes | None = None) 
     for name, cloud in points.items():
         circle, shade = error_circle(cloud), colour(name)
         label = f"{as_text(name)}: R = {circle.radius:.2f}, d = {circle.mean_distance:.2f}"
-        ax.scatter(*np.asarray(cloud).T, s=16, color=shade, alpha=0.75, lw=0, label=label)
+        x, y = np.asarray(cloud).T
+        ax.scatter(x, y, s=16, color=shade, alpha=0.75, lw=0, label=label)
         ax.plot(*circle.centre, "+", color=shade, ms=12, mew=2, label=f"_{name} centre")
         for radius, line in ((circle.radius, "-"), (circle.mean_distance, ":")):
             ax.add_patch(
