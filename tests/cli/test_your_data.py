@@ -70,7 +70,7 @@ def cohort():
     table = table.sort_values(AWKWARD[0], ignore_index=True)
     return table.assign(
         **{"Row": range(120), "Patient ID": random.integers(0, 12, 120)},
-        colour=random.choice(["red", "blue"], 120),
+        colour=[*random.choice(["red", "blue"], 119), "green"],
         Diagnosis=np.where(table[AWKWARD[0]] > 0, "@ill $1$", "<b>well"),
     )
 
@@ -85,7 +85,11 @@ def test_features_from_a_workbook_and_a_process(tmp_path, request):
         w.get("name"): w.get("value")
         for w in ElementTree.parse("out/evolve/39_weights.wgt").getroot()
     }
-    assert set(weights) == {"signal <&>", *AWKWARD[1:], "colour: red", "colour: blue"}
+    assert set(weights) == {
+        "signal <&>",
+        *AWKWARD[1:],
+        *(f"colour: {c}" for c in set(table["colour"])),
+    }
     assert weights["signal <&>"] == "1.0"
     text = report(tmp_path)
     assert all(words in text for words in ("row 7: no label", "names the subject", AWKWARD[1]))

@@ -121,6 +121,7 @@ def test_a_number_in_a_workbook_keeps_its_point_beside_text_with_commas(tmp_path
         ("a,b\nNone,1\n-,2\nmild,3", ["None", "-", "mild"]),
         ("a,b\nStress,1\nstress,2\nStress,3", ["Stress"] * 3),
         ("a,b\nAA,1\nAa,2\naa,3", ["AA", "Aa", "aa"]),
+        ("a,b\nm,1\nm,1\nM,2\nm,3\nm,4\nm.,5", ["m"] * 6),
         ("a,b\nTRUE,1\nfalse,2", [True, False]),
         ("a,b\n700,1\nVery Low,2\nabout 3,4\n<5,3", [700, "Very Low", "about 3", "<5"]),
         ("a,b\n0,1\n1,2\n3+,3\n3+,4\n2,5", ["0", "1", "3+", "3+", "2"]),

@@ -40,6 +40,8 @@ def start(quick: bool = False) -> None:
             "image.cmap": palette.SEQUENTIAL,
             "figure.figsize": (8, 4.2),
             "figure.constrained_layout.use": True,
+            "figure.constrained_layout.h_pad": 0.07,
+            "figure.constrained_layout.w_pad": 0.07,
             "pdf.fonttype": 42,  # thesis offices refuse Type 3 fonts
             "svg.hashsalt": "softcomp",
         },

@@ -137,13 +137,19 @@ def _spellings(counts: Counter[str]) -> dict[str, str]:
     In a short label the case may be the meaning, as in the genotypes AA, Aa and aa, so a short one
     is mended only where it looks like a slip.
     """
+
+    def bare(text: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
+
     alike = defaultdict(list)
     for text, _ in counts.most_common():
-        key = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
-        alike[key].append(text)
+        alike[bare(text).casefold()].append(text)
     return {
         text: usual
         for key, (usual, *others) in alike.items()
         for text in others
-        if len(key) > 2 or key == "no" or (counts[text] <= 2 and counts[usual] >= 10)
+        if len(key) > 2
+        or key == "no"
+        or bare(text) == bare(usual)
+        or counts[text] <= min(2, counts[usual] / 4)
     }

@@ -40,7 +40,9 @@ class Sheet:
                 return found[0]
             if found:
                 raise self.error(f"The {role} {wanted!r} could be {found[0]!r} or {found[1]!r}.")
-        raise self.error(f"It has no {role} {wanted!r}. {suggest(wanted, self.columns)}")
+        names = ", ".join(list(self.columns)[:10]) + ", ..." * (len(self.columns) > 10)
+        hint = suggest(wanted, self.columns)
+        raise self.error(f"It has no {role} {wanted!r}. {hint} Its columns are {names}.")
 
     def has(self, wanted: str) -> bool:
         return name_key(wanted) in map(name_key, self.columns)
