@@ -26,7 +26,7 @@ from softcomp.fuzzy.rules import Rules
 PAPER: dict[str, Any] = {
     "hidden": 20,
     "weight_decay": 0.001,
-    "max_iter": 150,
+    "max_iter": 120,
     "loss": "squared",
     "targets": "graded",
     "rank_share": 0.0,
