@@ -165,7 +165,7 @@ class Schema:
         blank = blank[evidence.codes]
         inputs = np.where(blank[:, self.owners], 0.5, self.encode(evidence.low))
         worded = (evidence.codes > 0) & ~blank
-        for j in np.flatnonzero(worded.any(axis=0)):
+        for j in np.flatnonzero(worded.any(axis=0)).tolist():
             rows = np.flatnonzero(worded[:, j])
             codes, which = np.unique(evidence.codes[rows, j], return_inverse=True)
             vectors = np.array([self.numeric[j].vector(evidence.phrases[c]) for c in codes])
