@@ -11,14 +11,14 @@ from sklearn.datasets import make_classification
 
 from softcomp import apnf, evolve, fire
 
-X, y = make_classification(3000, 12, random_state=0)
+X, y = make_classification(2000, 500, random_state=0)
 BURNS = fire.simulate_burns(6, steps=2000, random_state=0)
-REFERENCE = np.ones(40_000)
+REFERENCE = np.ones(100_000)
 
 
 def search():
-    selector = evolve.EvolutionarySelector.paper(max_generations=4, patience=None, n_trees=30)
-    return selector.set_params(random_state=0).fit(X, y).evaluations_.drop(columns="mask")
+    selector = evolve.EvolutionarySelector.paper(max_generations=4, patience=None, n_trees=5)
+    return selector.set_params(random_state=0).fit(X, y).members_.select_dtypes("number")
 
 
 def nested():
@@ -35,7 +35,7 @@ def grid():
 
 def sweep():
     plant = apnf.Plant.from_transfer_function([1], [4, 1], dt=0.1, delay=1.0)
-    return apnf.sweep(plant, apnf.PID(1, 0.2, dt=0.1), REFERENCE, kp=np.linspace(0.1, 3, 2000))
+    return apnf.sweep(plant, apnf.PID(1, 0.2, dt=0.1), REFERENCE, kp=np.linspace(0.1, 3, 600))
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def sent(monkeypatch):
 
 @pytest.mark.parametrize(
     ("work", "data_bytes"),
-    [(search, X.size), (nested, X.nbytes), (grid, 16 * len(BURNS)), (sweep, REFERENCE.nbytes)],
+    [(search, 2 * X.size), (nested, X.nbytes), (grid, 16 * len(BURNS)), (sweep, REFERENCE.nbytes)],
 )
 def test_a_cluster_gives_the_local_result(client, sent, work, data_bytes):
     with joblib.parallel_config(backend="sequential"):
@@ -79,5 +79,6 @@ def test_a_cluster_gives_the_local_result(client, sent, work, data_bytes):
         - tasks_before
     )
     pd.testing.assert_frame_equal(remote, local, check_exact=True)
-    print(work.__name__, tasks, sum(sent) / data_bytes, sorted(sent)[::-1][:12], data_bytes)
-    assert tasks >= 5
+    assert tasks >= 8
+    # Once to the scheduler, and from there at most once to each of the two workers.
+    assert data_bytes <= sum(sent) < 4 * data_bytes

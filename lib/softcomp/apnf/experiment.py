@@ -79,10 +79,6 @@ class Experiment:
         check_positive("bound", bound)
         self.scorecard = scoring.blank_scorecard(setpoints, origin, bound)
 
-    def __sizeof__(self) -> int:
-        """joblib's Dask backend sends an argument to a worker only once if it looks large."""
-        return sum(np.asarray(signal).nbytes for signal in self.scenario)
-
     def run(
         self, settings: np.ndarray, logged: Sequence[str] = ()
     ) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from softcomp.apnf.controllers import APNFController, Controller
 from softcomp.apnf.engine import bank
 from softcomp.apnf.experiment import CONDITIONS, Experiment
 from softcomp.apnf.plants import UserDynamics, check_same_dt
+from softcomp.core.cluster import shared
 from softcomp.core.progress import progress
 
 MAX_COMBINATIONS = 4_000_000
@@ -105,9 +106,9 @@ def sweep(
     # A Python plant holds the interpreter's lock, and may not be safe to call from two threads.
     alone = len(tasks) == 1 or isinstance(experiment.plant.dynamics, UserDynamics)
     parallel = Parallel(n_jobs=1 if alone else n_jobs, prefer="threads", return_as="generator")
-    base, parts = controller.packed(), []
+    common, parts = (shared(experiment), controller.packed(), shared(variants)), []
     with progress("Sweeping", total) as bar:
-        for part in parallel(delayed(_run_task)(experiment, base, variants, t) for t in tasks):
+        for part in parallel(delayed(_run_task)(*common, task) for task in tasks):
             parts.append(part)
             bar.update(len(part["iae"]))
     chosen = {

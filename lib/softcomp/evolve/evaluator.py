@@ -13,6 +13,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from softcomp.core.checks import suggest
+from softcomp.core.cluster import shared
 from softcomp.core.progress import progress
 from softcomp.core.seeding import RandomState, root_seed
 from softcomp.evolve.forest import Forest, LazyForestClassifier, to_ranks
@@ -101,21 +102,30 @@ class Evaluator:
 
     def importances(self, columns: np.ndarray) -> np.ndarray:
         """What each column's splits add to the forest's probability of a held-out row's label."""
-        (credit,) = self._run(_credit, (self.forest, self.ranks, self.labels), [columns])
+        (credit,) = self._run(_credit, self._for_kernel, [columns])
         n_votes = VOTE * self.forest.n_trees * sum(len(test) for _, test in self.folds)
         return np.sum(credit, axis=0)[columns] / n_votes
 
     def _fold_scores(self, subsets: list[np.ndarray]) -> Iterator[list]:
         if self.estimator is None and self.scoring == "accuracy":
-            return self._run(_accuracy, (self.forest, self.ranks, self.labels), subsets)
-        return self._run(_score, (self._model, get_scorer(self.scoring), self.X, self.y), subsets)
+            return self._run(_accuracy, self._for_kernel, subsets)
+        return self._run(_score, self._for_scorer, subsets)
 
     @cached_property
-    def _model(self) -> Any:
-        forest = LazyForestClassifier(n_trees=self.forest.n_trees, max_depth=self.forest.max_depth)
-        return seeded(forest if self.estimator is None else self.estimator, self.forest.seed)
+    def _for_kernel(self) -> tuple:
+        return self.forest, shared(self.ranks), shared(self.labels)
 
-    def _run(self, task: Callable, shared: tuple, subsets: list[np.ndarray]) -> Iterator[list]:
+    @cached_property
+    def _splits(self) -> list[tuple]:
+        return [(shared(train), shared(test)) for train, test in self.folds]
+
+    @cached_property
+    def _for_scorer(self) -> tuple:
+        forest = LazyForestClassifier(n_trees=self.forest.n_trees, max_depth=self.forest.max_depth)
+        model = seeded(forest if self.estimator is None else self.estimator, self.forest.seed)
+        return model, get_scorer(self.scoring), shared(self.X), shared(self.y)
+
+    def _run(self, task: Callable, common: tuple, subsets: list[np.ndarray]) -> Iterator[list]:
         """For each subset in turn, the task's results on all folds."""
         if not subsets:
             return
@@ -128,7 +138,7 @@ class Evaluator:
             prefer="threads" if in_kernel else None,
             batch_size=max(1, min(n_tasks // (4 * n_jobs), len(self.folds))),
             return_as="generator",
-        )(delayed(task)(*shared, columns, *fold) for columns in subsets for fold in self.folds)
+        )(delayed(task)(*common, columns, *fold) for columns in subsets for fold in self._splits)
         batch, waiting = [], iter(subsets)
         for result in results:
             batch.append(result)
