@@ -29,7 +29,7 @@ html_math_renderer = "mathml"
 
 def write_mathml(translator: HTML5Translator, node: nodes.Element) -> None:
     """MathML needs no script, so the site loads nothing from elsewhere and works offline."""
-    latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{split}", node.astext())
+    latex = node.astext().replace(r"\arg", r"\operatorname{arg}\,")  # which the converter lacks
     if isinstance(node, nodes.math):
         translator.body.append(convert(latex))
     else:
