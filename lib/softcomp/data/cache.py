@@ -34,7 +34,7 @@ def load(name: str) -> pd.DataFrame:
     if data_set.runs:
         frames = [frame.assign(run=run) for frame, run in zip(frames, data_set.runs, strict=True)]
     table = pd.concat(frames, ignore_index=True).rename(columns=str.strip)
-    return table.rename(columns={"Unnamed: 0": "recording"})
+    return table.rename(columns=dict.fromkeys(["", "Unnamed: 0"], "recording"))
 
 
 def example(name: str) -> Path:

@@ -95,7 +95,9 @@ def _faulty(cells: pa.Array, fault: str) -> Column:
 
 
 def _texts(cells: pa.Array) -> pd.Series:
-    texts = pc.utf8_normalize(cells, "NFC").to_pandas()
+    if not pc.all(pc.string_is_ascii(cells)).as_py():  # some versions of Arrow do not compose
+        cells = pa.array([unicodedata.normalize("NFC", text) for text in cells.to_pylist()])
+    texts = cells.to_pandas()
     return texts.mask(texts.str.lower().isin(MISSING))
 
 

@@ -33,6 +33,8 @@ def _github(repository: str, commit: str, path: str) -> str:
     return f"https://raw.githubusercontent.com/{repository}/{commit}/{path}"
 
 
+#: Versions of pandas' own parser round a 17th digit differently, which changes a forest's ties.
+_EXACT = {"engine": "pyarrow"}
 _HEATER = _github("dowlinglab/pyomo-doe", "4feb3bd041cf144b9c82bc3c123d568378ee4e8d", "data")
 
 DATA_SETS = {
@@ -135,7 +137,7 @@ DATA_SETS = {
                 ),
             ),
         ),
-        options={"index_col": 0},
+        options={**_EXACT, "index_col": 0},
     ),
     "stressid": DataSet(
         content="132 heart, breath and skin features of 773 recordings from 65 people",
@@ -152,6 +154,7 @@ DATA_SETS = {
                 ),
             ),
         ),
+        options=_EXACT,
     ),
     "telugu_vowels": DataSet(
         content="871 Telugu vowels, with F1 to F3 in Hz",
