@@ -14,7 +14,7 @@ from timing import watching_memory
 
 SOFTCOMP = [sys.executable, "-m", "softcomp"]
 FIRST_CALLS = {
-    "apnf": "apnf.simulate(apnf.Plant.named('dc_motor'), apnf.APNFController(dt=0.01), [1] * 99)",
+    "apnf": "apnf.simulate(apnf.Plant.named('dc_motor'), apnf.APNFController(dt=0.005), [1] * 9)",
     "evolve": "evolve.score_subsets(X, y, [[True] * 4])",
     "fire": "fire.SpreadForecaster(max_steps=9).fit(fire.simulate_burns(3))",
     "fuzzy": "fuzzy.FuzzyMLPClassifier().fit(X, y).explain(X)",
