@@ -1,10 +1,9 @@
 """Controllers: frozen settings, and a memory that only the online call and `reset` touch."""
 
-import dataclasses
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any, Self
 
@@ -22,6 +21,11 @@ def _numbers(setting: str, values: Any, count: int) -> tuple[Any, ...]:
     if np.shape(values) != (count,):
         raise ValueError(f"{setting} must be {count} numbers, not {values!r}.")
     return tuple(values)
+
+
+@lru_cache(maxsize=1)  # a sweep makes many controllers with the same weights
+def _check_weights(weights: Triple, c: float) -> None:
+    algebra.catastrophe(weights, c)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,11 +74,11 @@ class Controller:
         for name in settings.keys() - known.keys():
             kind = type(self).__name__
             raise ValueError(f"{kind} has no setting {name!r}. {suggest(name, known)}")
-        return dataclasses.replace(self, **settings)
+        return type(self)(**(known | settings))
 
     @cached_property
     def _bank(self) -> np.ndarray:
-        memory = bank.new_bank(self.packed()[None])
+        memory, _ = bank.new_bank(self.packed()[None])
         loop.start(memory, 1)
         return memory
 
@@ -198,7 +202,8 @@ class APNFController(Controller):
         least, most = _numbers("gain_range", self.gain_range, 2)
         check_number("The low end of gain_range", least, 1e-6, 1)
         check_number("The high end of gain_range", most, low=1)
-        algebra.catastrophe(_numbers("weights", self.weights, 3), self.c)
+        check_number("c", self.c)
+        _check_weights(_numbers("weights", self.weights, 3), self.c)
         if self.inputs is not None:
             for value in _numbers("inputs", self.inputs, 3):
                 check_number("Each of the inputs", value)

@@ -27,7 +27,7 @@ def _signal(name: str, values: ArrayLike, steps: int, *, gaps: bool = False) -> 
             f"{name} must be one number, or one for each of the reference's {steps} samples, "
             f"not of shape {signal.shape}."
         )
-    if not gaps and not np.isfinite([signal.min(), signal.max()]).all():
+    if not gaps and not (math.isfinite(signal.min()) and math.isfinite(signal.max())):
         raise ValueError(f"{name} is not finite at step {np.isfinite(signal).argmin()}.")
     signal.flags.writeable = False  # one array type, so one compilation
     return signal
@@ -82,13 +82,15 @@ class Experiment:
     def run(
         self, settings: np.ndarray, logged: Sequence[str] = ()
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Run up to LANES controllers of one law: their scorecards, and the first one's log."""
-        memory, n = bank.new_bank(settings), len(settings)
-        rows = bank.rows(memory)
+        """Run up to LANES controllers of one law: their scorecards, and the first one's log.
+
+        The log has a row for each `logged` name. The caller fills those that the bank lacks.
+        """
+        (memory, rows), n = bank.new_bank(settings), len(settings)
         rows[scoring.ROWS] = self.scorecard[:, None]
         rows[bank.ROW["output"]] = self.plant.rest[1]
         loop.start(memory, n)
-        places = np.array([bank.ROW[name] * bank.LANES for name in logged], dtype=np.int64)
+        places = np.array([bank.ROW.get(name, 0) * bank.LANES for name in logged], dtype=np.int64)
         log = np.empty((len(logged), self.steps))
         if isinstance(self.plant.dynamics, UserDynamics):
             self._run_in_python(memory, n, self.plant.dynamics, places, log)

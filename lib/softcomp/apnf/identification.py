@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from scipy.optimize import least_squares
 
 from softcomp.apnf.controllers import PID
 from softcomp.apnf.plants import Plant
@@ -129,6 +128,8 @@ def _fit(
     rest: float | None,
 ) -> StepFit:
     """Search the time constant and the delay. The gain and the baseline follow linearly."""
+    from scipy.optimize import least_squares  # a quarter of the chapter's import time
+
     drive = inputs - level
     changes = np.flatnonzero(np.diff(drive, prepend=0))
     times, drive = times[changes], drive[changes]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,13 @@ from softcomp.core.progress import progress
 
 MAX_COMBINATIONS = 4_000_000
 _STEPS_PER_TASK = 4_000_000
-_LEARNING = ("w1", "w2", "w3", "gain", "D", "sensitivity", "du_dw2", "eta_g", "predicted_de")
+_SIGNALS = ("time", "reference", "output", "control", "error")
+_LEARNING = (
+    *("w1", "w2", "w3", "gain", "D", "sensitivity", "du_dw2", "eta_g"),
+    *("feedback_sign", "predicted_dv", "actual_dv"),
+)
+# pandas takes longer to index these names than the engine takes to run a short loop.
+_heading = cache(pd.Index)
 
 
 def simulate(
@@ -32,37 +39,34 @@ def simulate(
     """
     experiment = Experiment(plant, controller.dt, reference, **conditions)
     learning = _LEARNING if isinstance(controller, APNFController) else ()
-    names = ("output", "control", *learning)
-    scorecard, log = experiment.run(controller.packed()[None], names)
+    names = (*_SIGNALS, *learning, "diverged")
+    logged = ["predicted_de" if name == "predicted_dv" else name for name in names]
+    scorecard, log = experiment.run(controller.packed()[None], logged)
     sound_for = int(scorecard[scoring.FIELDS.index("sound_for"), 0])
     steps = np.arange(min(sound_for + 1, experiment.steps))
-    logged = dict(zip(names, log[:, : len(steps)], strict=True))
-    setpoints = experiment.scenario.reference[: len(steps)].copy()
-    columns = {
-        "time": steps * float(controller.dt),
-        "reference": setpoints,
-        "output": logged.pop("output"),
-        "control": logged.pop("control"),
-    }
-    columns["error"] = setpoints - columns["output"]
+    table = log[:, : len(steps)]
+    columns = dict(zip(names, table, strict=True))
+    columns["time"][:] = steps * float(controller.dt)
+    columns["reference"][:] = experiment.scenario.reference[: len(steps)]
+    columns["error"][:] = columns["reference"] - columns["output"]
     if learning:
-        columns |= _learning_columns(logged, columns["error"])
-    columns["diverged"] = steps == sound_for
-    run = pd.DataFrame(columns, copy=False)
-    run.index.name = "step"
+        _finish_learning(columns)
+    index = pd.RangeIndex(len(steps), name="step")
+    run = pd.DataFrame(table.T, index, _heading(names).view(), copy=False)
+    run.isetitem(len(names) - 1, steps == sound_for)
     run.attrs["diverged_at"] = sound_for if sound_for < experiment.steps else None
     return run
 
 
 @np.errstate(all="ignore")  # the last row of a diverged run may be infinite
-def _learning_columns(logged: dict[str, np.ndarray], error: np.ndarray) -> dict[str, np.ndarray]:
-    de = logged.pop("predicted_de")
-    reaction = logged["gain"] * (logged["w1"] + logged["w2"] + logged["w3"]) / logged["D"]
-    return logged | {
-        "feedback_sign": -np.sign(reaction * logged["sensitivity"]),
-        "predicted_dv": de * (de + 2 * error) / 2,  # equation 26
-        "actual_dv": np.diff(error**2 / 2, append=np.nan),
-    }
+def _finish_learning(columns: dict[str, np.ndarray]) -> None:
+    """Fill in the columns that follow from the others. `predicted_dv` comes holding de."""
+    error, de = columns["error"], columns["predicted_dv"]
+    reaction = columns["gain"] * (columns["w1"] + columns["w2"] + columns["w3"]) / columns["D"]
+    v = error**2 / 2
+    columns["feedback_sign"][:] = -np.sign(reaction * columns["sensitivity"])
+    columns["predicted_dv"][:] = de * (de + 2 * error) / 2  # equation 26
+    columns["actual_dv"][:-1], columns["actual_dv"][-1] = v[1:] - v[:-1], np.nan
 
 
 def compare(
@@ -140,6 +144,6 @@ def _run_task(
     """Combine the settings: each axis replaces the engine's settings that it changes."""
     settings = np.tile(base, (picks.shape[1], 1))
     for options, pick in zip(variants, picks, strict=True):
-        changed = ~np.isclose(options, base, rtol=0, atol=0, equal_nan=True).all(axis=0)
+        changed = (options.view(np.int64) != base.view(np.int64)).any(axis=0)  # NaN equals NaN
         settings[:, changed] = options[:, changed][pick]
     return experiment.metrics(settings)

@@ -53,8 +53,8 @@ def metrics(run: pd.DataFrame) -> pd.Series:
     if len(time) == 0:
         raise ValueError("The run is empty.")
     reference.flags.writeable = False
-    memory = bank.new_bank(np.empty((0, len(bank.SETTINGS))))
-    card = bank.rows(memory)[ROWS, :1]
+    memory, rows = bank.new_bank(np.empty((0, len(bank.SETTINGS))))
+    card = rows[ROWS, :1]
     card[:, 0] = blank_scorecard(reference, output[0], np.finfo(float).max)
     loop.rescore(memory, reference, output)
     if "diverged" in run and run["diverged"].iloc[-1]:

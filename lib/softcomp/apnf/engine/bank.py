@@ -31,7 +31,8 @@ _SIGNALS = (
     *("drive", "output"),  # the plant's input and its true output
 )
 _LEARNING = (
-    *("gain", "w1", "w2", "w3", "D", "reach", "x1", "x2", "x3", "du_dw2", "eta_g", "predicted_de"),
+    *("gain", "w1", "w2", "w3", "D", "reach", "x1", "x2", "x3", "g1", "g2", "g3"),
+    *("step1", "step2", "step3", "du_dw2", "eta_g", "predicted_de"),
     *("sensitivity", "any_estimate", "last_measurement", "uu", "uy"),
 )
 _SUPERVISION = (
@@ -66,6 +67,8 @@ Bank = Any
 
 stage = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 entry = njit(error_model="numpy", nogil=True, cache=True)
+#: For calls so short that to release the GIL or count references would take longer than the work.
+brief_entry = njit(error_model="numpy", cache=True, _nrt=False)
 
 
 def pack(settings: Mapping[str, float | None]) -> np.ndarray:
@@ -73,16 +76,14 @@ def pack(settings: Mapping[str, float | None]) -> np.ndarray:
     return np.array([settings.get(name, 0.0) for name in SETTINGS], dtype=float)
 
 
-def new_bank(settings: np.ndarray) -> np.ndarray:
-    """A bank, as an array of one record, for the (lanes, len(SETTINGS)) packed settings."""
-    bank = np.zeros(1, _RECORD)
-    rows(bank)[: len(SETTINGS), : len(settings)] = settings.T
-    return bank
+def new_bank(settings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A bank for the (lanes, len(SETTINGS)) packed settings, in two views of the same memory.
 
-
-def rows(bank: np.ndarray) -> np.ndarray:
-    """The bank's memory as a (fields, LANES) matrix, to be indexed with ROW."""
-    return bank.view(float).reshape(-1, LANES)
+    The engine takes the array of one record. The (fields, LANES) matrix is indexed with ROW.
+    """
+    rows = np.zeros((len(FIELDS) + 1, LANES))
+    rows[: len(SETTINGS), : len(settings)] = settings.T
+    return np.ndarray(1, _RECORD, rows), rows
 
 
 @stage

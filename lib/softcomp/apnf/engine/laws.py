@@ -59,7 +59,9 @@ def control(b: Bank, n: int, setpoint: float) -> None:
         if b.any_estimate[0]:
             _estimate_sensitivity(b, n)
         _choose_inputs(b, n)
-        _learn(b, n)
+        _gradient(b, n)
+        _choose_step(b, n)
+        _move_weights(b, n)
         _apnf(b, n)
     elif b.law[0] == FUZZY:
         _fuzzy(b, n)
@@ -140,20 +142,25 @@ def _choose_inputs(b: Bank, n: int) -> None:
 
 
 @stage
-def _learn(b: Bank, n: int) -> None:
-    """Equation 24, in either reading, and the change of error that equation 23 expects of it."""
+def _gradient(b: Bank, n: int) -> None:
+    """Equations 35-41: du/dW = K (x - q s) / D, with q = v . x. Equation 31: g = -dy/du du/dW."""
     for j in range(n):
         w1, w2, w3, x1, x2, x3 = b.w1[j], b.w2[j], b.w3[j], b.x1[j], b.x2[j], b.x3[j]
-        first1, first2, first3 = b.start1[j], b.start2[j], b.start3[j]
-        error, safe, leaky = b.error[j], b.safe[j] != 0, b.leaky[j] != 0
         s2, s3 = case_signs(w2, w3, b.c[j])
-
-        # Equations 35-41: du/dW = K (x - q s) / D, with q = v . x. Equation 31: g = -dy/du du/dW.
-        inverse = 1 / b.D[j]
+        inverse, de_du = 1 / b.D[j], -b.sensitivity[j]
         q, ratio = (w1 * x1 + w2 * x2 + w3 * x3) * inverse, b.gain[j] * inverse
         du1, du2, du3 = ratio * (x1 - q), ratio * (x2 - q * s2), ratio * (x3 - q * s3)
-        g1, g2, g3 = -b.sensitivity[j] * du1, -b.sensitivity[j] * du2, -b.sensitivity[j] * du3
+        b.g1[j], b.g2[j], b.g3[j] = de_du * du1, de_du * du2, de_du * du3
+        b.du_dw2[j] = du1 * du1 + du2 * du2 + du3 * du3
 
+
+@stage
+def _choose_step(b: Bank, n: int) -> None:
+    """Equation 24, in either reading."""
+    for j in range(n):
+        w1, w2, w3, g1, g2, g3 = b.w1[j], b.w2[j], b.w3[j], b.g1[j], b.g2[j], b.g3[j]
+        first1, first2, first3 = b.start1[j], b.start2[j], b.start3[j]
+        error, safe, leaky = b.error[j], b.safe[j] != 0, b.leaky[j] != 0
         # The safe step is relative to each weight and normalised, so it is free of units.
         m1 = first1 * first1 if safe else 1.0
         m2 = first2 * first2 if safe else 1.0
@@ -164,15 +171,21 @@ def _learn(b: Bank, n: int) -> None:
         step1 = push + leak * w1 if leaky else -rate * error * m1 * g1
         step2 = push + leak * w2 if leaky else -rate * error * m2 * g2
         step3 = push + leak * w3 if leaky else -rate * error * m3 * g3
+        b.step1[j], b.step2[j], b.step3[j], b.eta_g[j] = step1, step2, step3, rate * size
 
-        reach = b.reach[j] * b.calm[j]
-        new1 = _held(w1 + step1, first1, reach, safe)
-        new2 = _held(w2 + step2, first2, reach, safe)
-        new3 = _held(w3 + step3, first3, reach, safe)
+
+@stage
+def _move_weights(b: Bank, n: int) -> None:
+    """Take as much of the step as is allowed. Equation 23 expects a change of error of it."""
+    for j in range(n):
+        w1, w2, w3, g1, g2, g3 = b.w1[j], b.w2[j], b.w3[j], b.g1[j], b.g2[j], b.g3[j]
+        reach, safe = b.reach[j] * b.calm[j], b.safe[j] != 0
+        new1 = _held(w1 + b.step1[j], b.start1[j], reach, safe)
+        new2 = _held(w2 + b.step2[j], b.start2[j], reach, safe)
+        new3 = _held(w3 + b.step3[j], b.start3[j], reach, safe)
         s2, s3 = case_signs(new2, new3, b.c[j])
         b.w1[j], b.w2[j], b.w3[j], b.D[j] = new1, new2, new3, new1 + s2 * new2 + s3 * new3
         b.predicted_de[j] = g1 * (new1 - w1) + g2 * (new2 - w2) + g3 * (new3 - w3)
-        b.du_dw2[j], b.eta_g[j] = du1 * du1 + du2 * du2 + du3 * du3, rate * size
 
 
 @stage

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softcomp.apnf.engine import laws
-from softcomp.apnf.engine.bank import Bank, entry, stage
+from softcomp.apnf.engine.bank import Bank, brief_entry, entry, stage
 
 LINEAR, TIME_VARYING, RATIONAL, CUBIC = range(4)
 RISE_FROM, RISE_TO, SETTLING_BAND = 0.1, 0.9, 0.02
@@ -37,13 +37,13 @@ class Scenario(NamedTuple):
     rest_input: float
 
 
-@entry
+@brief_entry
 def start(bank: np.ndarray, n: int) -> None:
     """Make the first n lanes of a new bank ready."""
     laws.start(bank[0], n)
 
 
-@entry
+@brief_entry
 def respond(bank: np.ndarray, setpoint: float, measurement: float) -> float:
     """The online call. NaN means that the setpoint or the controller's state is not finite."""
     b = bank[0]
@@ -55,7 +55,7 @@ def respond(bank: np.ndarray, setpoint: float, measurement: float) -> float:
     return b.control[0] if math.isfinite(b.direct[0] + b.integral[0]) else math.nan
 
 
-@entry
+@brief_entry
 def sample(bank: np.ndarray, n: int, k: int, scenario: Scenario) -> None:
     """Sample k of each loop: from the plant's `output` to the `drive` that it gets."""
     b, setpoint, noise = bank[0], scenario.reference[k], _at(scenario.noise, k)
