@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from softcomp import evolve
+from softcomp.evolve import evaluator
 from softcomp.evolve.forest import to_ranks
 
 
@@ -86,6 +87,22 @@ def test_the_shortcuts_change_no_answer(depth):
     alone = [forest.predict_proba(row[None])[0] for row in X[500:520]]
     np.testing.assert_array_equal(alone, together[:20])
     np.testing.assert_array_equal(forest.predict(X[500:]), together.argmax(axis=1))
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("task_size", [20_000, 10**9])
+def test_subsets_that_are_grown_together_score_as_each_does_alone(
+    n_classes, task_size, monkeypatch
+):
+    monkeypatch.setattr(evaluator, "TASK_SIZE", task_size)
+    X, y = (part[:240] for part in generated(n_classes=n_classes, flip_y=0.2))
+    X[::7, 2], X[:, 5], X[:, 6] = np.nan, 0, X[:, 6] > 0
+    one = np.eye(12, dtype=bool)
+    masks, folds = np.vstack([~one, one, one | one[3]]), evolve.make_folds(y, cv=2)
+    forest = evolve.LazyForestClassifier(n_trees=15, random_state=0)
+    train, test = folds[0]
+    alone = [forest.fit(X[train][:, m], y[train]).score(X[test][:, m], y[test]) for m in masks]
+    assert evolve.score_subsets(X, y, masks, cv=folds[:1], n_trees=15).tolist() == alone
 
 
 def test_a_single_split_is_scored_without_its_test_rows_shaping_the_ranks():

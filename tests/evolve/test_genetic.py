@@ -57,13 +57,13 @@ def test_elitism_never_loses_the_best(table, population_size):
 
 
 def test_dynamic_pressure_follows_rapidminers_schedule(table, monkeypatch):
-    seen, select = [], operators.select
+    seen, select = [], operators.selection
 
     def spy(*arguments, **pressure):
         seen.append((pressure["tournament_size"], pressure["temperature"]))
         return select(*arguments, **pressure)
 
-    monkeypatch.setattr(operators, "select", spy)
+    monkeypatch.setattr(operators, "selection", spy)
     paper(max_generations=3, patience=None, tournament_size=0.2, temperature=2).fit(*table)
     np.testing.assert_allclose(seen, [(0.2, 2), (0.4, 1.5), (0.6, 1)])
 

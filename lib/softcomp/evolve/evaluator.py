@@ -22,25 +22,28 @@ from softcomp.evolve.kernel import VOTE
 
 #: Rows times trees below which a batch ends sooner than joblib would notice that it has.
 SMALL_BATCH = 400_000
+#: The most subsets times rows times trees in one task, which Ctrl-C and the progress bar wait for.
+TASK_SIZE = 2_000_000
 
 
-def _accuracy(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *split: np.ndarray) -> float:
-    columns, train, test = split
-    votes = forest.votes(ranks, columns, labels, train, test, majority_only=True)
-    return np.count_nonzero(votes.argmax(axis=1) == labels[test]) / len(test)
+# A task takes a `job`: some subsets, and one fold's training and test rows. It gives a result each.
+def _accuracy(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *job: Any) -> np.ndarray:
+    subsets, train, test = job
+    votes = forest.votes(ranks, subsets, labels, train, test, majority_only=True)
+    return (votes.argmax(axis=2) == labels[test]).sum(axis=1) / len(test)
 
 
-def _credit(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *split: np.ndarray) -> Any:
-    columns, train, test = split
+def _credit(forest: Forest, ranks: np.ndarray, labels: np.ndarray, *job: Any) -> list[np.ndarray]:
+    (columns,), train, test = job
     credit = np.zeros(ranks.shape[1], np.int64)
-    forest.votes(ranks, columns, labels, train, test, credit=credit)
-    return credit
+    forest.votes(ranks, [columns], labels, train, test, credit=credit)
+    return [credit]
 
 
-def _score(model: Any, scorer: Any, X: np.ndarray, y: np.ndarray, *split: np.ndarray) -> float:
-    columns, train, test = split
+def _score(model: Any, scorer: Any, X: np.ndarray, y: np.ndarray, *job: Any) -> list[float]:
+    (columns,), train, test = job
     fitted = clone(model).fit(X[np.ix_(train, columns)], y[train])
-    return float(scorer(fitted, X[np.ix_(test, columns)], y[test]))
+    return [float(scorer(fitted, X[np.ix_(test, columns)], y[test]))]
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -129,24 +132,29 @@ class Evaluator:
         """For each subset in turn, the task's results on all folds."""
         if not subsets:
             return
-        n_tasks = len(subsets) * len(self.folds)
+        n_folds, n_rows = len(self.folds), len(self.y)
         in_kernel = task is not _score or self.estimator is None  # and so free of the GIL
-        small = in_kernel and n_tasks * len(self.y) * self.forest.n_trees < SMALL_BATCH
+        small = in_kernel and len(subsets) * n_folds * n_rows * self.forest.n_trees < SMALL_BATCH
         n_jobs = 1 if small else effective_n_jobs(self.n_jobs)
+        size = self._chunk_size(len(subsets), n_jobs) if task is _accuracy else 1
+        chunks = [subsets[first : first + size] for first in range(0, len(subsets), size)]
         results = Parallel(
             n_jobs,
             prefer="threads" if in_kernel else None,
-            batch_size=max(1, min(n_tasks // (4 * n_jobs), len(self.folds))),
+            batch_size=max(1, min(len(chunks) * n_folds // (4 * n_jobs), n_folds)),
             return_as="generator",
-        )(delayed(task)(*common, columns, *fold) for columns in subsets for fold in self._splits)
-        batch, waiting = [], iter(subsets)
-        for result in results:
-            batch.append(result)
-            if len(batch) == len(self.folds):
-                self.sizes.append(len(next(waiting)))
-                yield batch
-                batch = []
+        )(delayed(task)(*common, chunk, *fold) for chunk in chunks for fold in self._splits)
+        for chunk, *by_fold in zip(chunks, *[results] * n_folds, strict=True):
+            for columns, *on_folds in zip(chunk, *by_fold, strict=True):
+                self.sizes.append(len(columns))
+                yield on_folds
                 self.on_evaluation()
+
+    def _chunk_size(self, n_subsets: int, n_jobs: int) -> int:
+        """Subsets that are grown together share work, but each core needs a few tasks."""
+        n_chunks = math.ceil(4 * n_jobs / len(self.folds)) if n_jobs > 1 else 1
+        each = len(self.y) * (self.forest.n_trees + self.labels.max())  # classes, for the votes
+        return max(1, min(math.ceil(n_subsets / n_chunks), TASK_SIZE // each))
 
 
 def score_subsets(

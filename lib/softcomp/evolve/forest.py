@@ -1,5 +1,6 @@
 """The kernel's forest, on ranks for the evaluator and on plain values as a classifier."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -54,7 +55,7 @@ class Forest:
     def votes(
         self,
         ranks: np.ndarray,
-        columns: np.ndarray,
+        subsets: Sequence[np.ndarray],
         labels: np.ndarray,
         train: np.ndarray,
         test: np.ndarray,
@@ -62,14 +63,15 @@ class Forest:
         majority_only: bool = False,
         credit: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Votes (test rows, classes) for `labels` 0, 1, ... See `kernel.grow`."""
+        """Votes (subsets, test rows, classes) for `labels` 0, 1, ... See `kernel.grow`."""
         n_classes = int(labels.max()) + 1
         if n_classes > MAX_CLASSES:
             raise ValueError(f"The forest takes up to {MAX_CLASSES:,} classes, not {n_classes:,}.")
-        votes = np.zeros((len(test), n_classes), np.int64)
+        votes = np.zeros((len(subsets), len(test), n_classes), np.int64)
         grow(
             ranks,
-            columns.copy(),  # the kernel shuffles them in place
+            np.concatenate(subsets),  # a copy, which the kernel shuffles in place
+            np.cumsum([0, *map(len, subsets)]),
             labels,
             train[np.argsort(labels[train], kind="stable")],
             test,
@@ -118,7 +120,7 @@ class LazyForestClassifier(ClassifierMixin, BaseEstimator):
         n, m = self.X_.shape
         ranks = to_ranks(np.vstack([self.X_, new]), slice(n))
         train, test = np.arange(n), np.arange(n, n + len(new))
-        return self.forest_.votes(ranks, np.arange(m), self.labels_, train, test, **options)
+        return self.forest_.votes(ranks, [np.arange(m)], self.labels_, train, test, **options)[0]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -178,16 +178,15 @@ class EvolutionarySelector(WrapperSelector):
     def _select(
         self, pool: list[np.ndarray], fitness: np.ndarray, search: Search, generation: int
     ) -> list[int]:
-        places = self.population_size - bool(self.elitism)
         elapsed = generation / (self.max_generations + 1) if self.dynamic_pressure else 0.0
-        return operators.select(
+        select = operators.selection(
             search.evaluator(pool) if self.selection == "nsga2" else fitness,
-            places,
             self.selection,
             sizes=np.sum(pool, axis=1),
             tournament_size=self.tournament_size + (1 - self.tournament_size) * elapsed,
             temperature=self.temperature * (1 - elapsed),
         )
+        return select(self.population_size - bool(self.elitism))
 
     def _keep(self, search: Search, steps: list[tuple]) -> None:
         super()._keep(search, steps)

@@ -1,14 +1,16 @@
 """A random forest that is grown and asked in one pass, with the same result on any processor.
 
-It is Breiman's forest (bootstrap, Gini splits, sqrt(m) candidates a node), made fast in three ways:
+It is Breiman's forest (bootstrap, Gini splits, sqrt(m) candidates a node), made fast in four ways:
 
 - Features are 16-bit ranks, counted into 64 bins, so nothing is sorted. A node whose rows crowd
   into a few neighbouring bins zooms in, so the resolution grows with depth.
 - The rows to classify go down each tree as it grows. No tree is stored, and a branch that none of
   them enters is never grown.
 - A row whose majority the remaining trees cannot overturn leaves early.
+- Subsets of features are grown together, tree by tree. Their trees start from the same rows and
+  often split alike, so a column's best cut at a node is remembered for the next subset.
 
-A node's random draws depend only on its path from the root, so the last two change no answer.
+A node's random draws depend only on its path from the root, so the last three change no answer.
 Counts and votes are integers, and no float product feeds a sum, so nothing can be fused.
 numba's cache watches one file only: keep all that `grow` calls here.
 """
@@ -27,6 +29,7 @@ CROWDED = 1 << 16  # occupied bins that span at most 16 are zoomed into
 VOTE = 1 << 16  # one tree's vote, in fixed point
 PERFECT = 1 << 40  # the quality of a split that leaves both sides pure
 LOW = (1 << 32) - 1
+MEMO = 1 << 14  # the most cuts that are remembered
 
 # An unsigned index spares numba its test for negative ones, and helpers that allocate nothing
 # need no reference counts (_nrt), which are atomic and would make threads contend.
@@ -45,6 +48,7 @@ class Node(NamedTuple):
     occupied: Array  # each word's own occupied bins
     steps: Array  # by bin, the steps of n_left, sum(l^2) and sum(r^2)
     swaps: Array
+    memo: Array  # pairs of a tag, for a node and a column, and the `_best_cut` there
 
 
 @intrinsic
@@ -195,33 +199,52 @@ def _cut_many(node: Node, occupied: int, total: int, n_words: int) -> int:
 
 
 @inlined
+def _best_cut(
+    node: Node, samples: Array, ranks: Array, column: int, n_slots: int, total: int
+) -> int:
+    """A column's best cut as quality << 18 | side << 17 | rank, or -1 if it is constant here."""
+    best, any_row = -1, at(samples[0] & LOW)  # its two ranks differ if any value is missing
+    for side in range(1 + (ranks[0, at(column), any_row] != ranks[-1, at(column), any_row])):
+        occupied, low, shift = _count(node, samples, ranks[side, at(column)], n_slots)
+        if not occupied:
+            break
+        if n_slots == 2:
+            found = _cut_two(node, occupied, total)
+        else:
+            found = _cut_many(node, occupied, total, (n_slots + 1) >> 1)
+        if found >> 7 > best >> 18:
+            halfway = ((((found & 127) + 1) << shift) + 1) >> 1
+            best = found >> 7 << 18 | side << 17 | low + halfway
+    return best
+
+
+@inlined
 def _best_split(
-    node: Node, samples: Array, ranks: Array, columns: Array, n_slots: int, total: int, key: int
-) -> tuple[int, int, int]:
-    """The column, side and rank to cut at, or column -1 if every column is constant here."""
+    node: Node, samples: Array, ranks: Array, columns: Array, n_slots: int, total: int,
+    key: int, path: int,
+) -> tuple[int, int]:  # fmt: skip
+    """The column to split, or -1 if every column is constant here, and its `_best_cut`.
+
+    `key` seeds the node's draws. `path` is a 63-bit hash of the columns that were split on the way
+    here, and so names the node's rows in every subset's tree.
+    """
     m, n_candidates = len(columns), int(math.sqrt(len(columns)))
-    best, split, tried = -1, (-1, 0, 0), 0
-    while tried < (m if best < 0 else n_candidates) and best < PERFECT - 1:
+    best, chosen, tried = -1, -1, 0
+    while tried < (m if best < 0 else n_candidates) and best >> 18 < PERFECT - 1:
         pick = node.swaps[at(tried)] = tried + _below(m - tried, key, tried + 3)
         column = columns[at(pick)]
         columns[at(pick)], columns[at(tried)] = columns[at(tried)], column
         tried += 1
-        any_row = at(samples[0] & LOW)  # its two ranks differ if the column has missing values
-        for side in range(1 + (ranks[0, at(column), any_row] != ranks[-1, at(column), any_row])):
-            occupied, low, shift = _count(node, samples, ranks[side, at(column)], n_slots)
-            if not occupied:
-                break
-            if n_slots == 2:
-                found = _cut_two(node, occupied, total)
-            else:
-                found = _cut_many(node, occupied, total, (n_slots + 1) >> 1)
-            if found >> 7 > best:
-                halfway = ((((found & 127) + 1) << shift) + 1) >> 1
-                best, split = found >> 7, (column, side, low + halfway)
+        tag = _draw(path, column + 1)
+        memo = node.memo[at(tag & (len(node.memo) - 1))]
+        if memo[0] != tag:
+            memo[0], memo[1] = tag, _best_cut(node, samples, ranks, column, n_slots, total)
+        better = ((best >> 18) - (memo[1] >> 18)) >> 63  # a mask, which beats a branch
+        best, chosen = best ^ (best ^ memo[1]) & better, chosen ^ (chosen ^ column) & better
     for i in range(tried - 1, -1, -1):  # undone, so that no node depends on those before it
         pick = node.swaps[at(i)]
         columns[at(pick)], columns[at(i)] = columns[at(i)], columns[at(pick)]
-    return split
+    return chosen, best
 
 
 @inlined
@@ -275,15 +298,16 @@ def _grow_tree(
     node: Node, stack: Array, spare: Array, samples: Array, queries: Array, ranks: Array,
     columns: Array, labels: Array, max_depth: int, key: int, votes: Array, credit: Array,
 ) -> None:  # fmt: skip
-    height = _push(stack, 0, (0, len(samples), 0, len(queries), 0, key, -1))
+    height = _push(stack, 0, (0, len(samples), 0, len(queries), 0, key, key, -1))
     while height:
         height -= 1
-        start, stop, first, last, depth, key, parent = stack[at(height)]
+        start, stop, first, last, depth, key, path, parent = stack[at(height)]
         rows, asked = samples[start:stop], queries[first:last]
-        n_slots, total = _enter(node, rows)
-        column, side, cut = -1, 0, 0
+        pure = rows[0] >> 48 == rows[at(len(rows) - 1)] >> 48  # then one row stands for all
+        n_slots, total = _enter(node, rows[: 1 if pure else len(rows)])
+        column, cut = -1, 0
         if n_slots > 1 and depth < max_depth:
-            column, side, cut = _best_split(node, rows, ranks, columns, n_slots, total, key)
+            column, cut = _best_split(node, rows, ranks, columns, n_slots, total, key, path)
         if len(credit):
             true_votes = _true_votes(node, n_slots, total, asked, labels)
             credit[parent] += true_votes * (parent >= 0)
@@ -294,28 +318,30 @@ def _grow_tree(
                 for query in asked:
                     votes[at(query >> 32), at(node.labels[at(slot)])] += share
             continue
-        middle = start + _partition(rows, spare, ranks[at(side), at(column)], cut)
-        split = first + _partition(asked, spare, ranks[at(side), at(column)], cut)
-        height = _push(stack, height, (middle, stop, split, last, depth + 1, _draw(key, 2), column))
-        height = _push(
-            stack, height, (start, middle, first, split, depth + 1, _draw(key, 1), column)
-        )
+        ranked, rank = ranks[at(cut >> 17 & 1), at(column)], cut & 0x1FFFF
+        middle = start + _partition(rows, spare, ranked, rank)
+        split = first + _partition(asked, spare, ranked, rank)
+        depth, path = depth + 1, _draw(path, column + 1)
+        right = middle, stop, split, last, depth, _draw(key, 2), path + 1, column
+        left = start, middle, first, split, depth, _draw(key, 1), path, column
+        height = _push(stack, _push(stack, height, right), left)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def grow(
-    ranks: Array, columns: Array, labels: Array, train: Array, test: Array,
+    ranks: Array, columns: Array, edges: Array, labels: Array, train: Array, test: Array,
     n_trees: int, max_depth: int, seed: int, majority_only: bool, votes: Array, credit: Array,
 ) -> None:  # fmt: skip
-    """Add a forest's votes on the rows `test` to `votes` (len(test), classes).
+    """Add each subset's forest's votes on the rows `test` to `votes` (subsets, len(test), classes).
 
-    `ranks` is (sides, features, rows), as from `to_ranks`. The forest sees the features `columns`
-    and learns from the rows `train`, sorted by label. Unless it is empty, `credit` (features,)
-    gains what each feature's splits add to the votes for the test rows' true labels.
+    `ranks` is (sides, features, rows), as from `to_ranks`. Forest s sees the features
+    columns[edges[s] : edges[s + 1]] and learns from the rows `train`, sorted by label. Unless it is
+    empty, `credit` (features,) gains what each feature's splits add to the true labels' votes.
     """
-    n, n_classes, n_open = len(train), votes.shape[1], len(test)
-    samples, queries = np.zeros(n, np.int64), np.zeros(n_open, np.int64)
-    spare, stack = np.zeros(n + n_open, np.int64), np.empty((n + 2, 7), np.int64)
+    n, (n_subsets, n_test, n_classes) = len(train), votes.shape
+    drawn, samples = np.zeros(n, np.int64), np.zeros(n, np.int64)
+    queries, n_open = np.empty((n_subsets, n_test), np.int64), np.zeros(n_subsets, np.int64)
+    spare, stack = np.zeros(n + n_test, np.int64), np.empty((n + 2, 8), np.int64)
     node = Node(
         labels=np.zeros(n_classes, np.int64),
         counts=np.zeros(n_classes + 1, np.int64),
@@ -325,17 +351,27 @@ def grow(
         occupied=np.zeros(n_classes, np.int64),
         steps=np.zeros(3 * BINS, np.int64),
         swaps=np.zeros(len(columns), np.int64),
+        memo=np.empty((MEMO if n_subsets > 1 else 1, 2), np.int64),
     )
-    for i in range(n_open):
-        queries[i] = i << 32 | test[i]
+    for i in range(len(node.memo)):
+        node.memo[i, 0] = -1
+    for s in range(n_subsets):
+        n_open[s] = n_test
+        for i in range(n_test):
+            queries[s, i] = i << 32 | test[i]
 
     for tree in range(n_trees):
-        if majority_only and 2 * tree > n_trees:
-            n_open = _unsettled(queries[:n_open], votes, n_trees - tree)
-        if not n_open:
-            break
-        size = _bootstrap(train, labels, _draw(seed, 2 * tree + 1), samples, spare)
-        _grow_tree(
-            node, stack, spare, samples[:size], queries[:n_open], ranks, columns, labels,
-            max_depth, _draw(seed, 2 * tree + 2), votes, credit,
-        )  # fmt: skip
+        size = 0
+        for s in range(n_subsets):
+            if majority_only and 2 * tree > n_trees:
+                n_open[s] = _unsettled(queries[s, : n_open[s]], votes[s], n_trees - tree)
+            if not n_open[s]:
+                continue
+            size = size or _bootstrap(train, labels, _draw(seed, 2 * tree + 1), drawn, spare)
+            for i in range(size):
+                samples[at(i)] = drawn[at(i)]
+            _grow_tree(
+                node, stack, spare, samples[:size], queries[s, : n_open[s]], ranks,
+                columns[edges[s] : edges[s + 1]], labels, max_depth, _draw(seed, 2 * tree + 2),
+                votes[s], credit,
+            )  # fmt: skip

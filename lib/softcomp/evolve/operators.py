@@ -4,7 +4,9 @@ They draw from the global `random`, as DEAP does. A search lends them its own st
 """
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -65,6 +67,10 @@ def guided_step(mask: np.ndarray, ranking: np.ndarray, limits: Limits) -> np.nda
 
 class _Objectives(base.Fitness):
     weights = (1.0, -1.0)  # more fitness, fewer features
+    values: tuple[float, ...] = ()  # kept, where DEAP would work them out at each look
+
+    def __init__(self, fitness: float, size: float) -> None:
+        self.values, self.wvalues = (fitness, size), (fitness, -size)
 
 
 @dataclass
@@ -89,32 +95,28 @@ def wheel_shares(fitness: ArrayLike, scheme: str, temperature: float = 1.0) -> n
     return weights / weights.sum() if weights.any() else np.full(len(fitness), 1 / len(fitness))
 
 
-def select(
+def selection(
     fitness: np.ndarray,
-    count: int,
     scheme: str,
     *,
     sizes: np.ndarray | None = None,
     tournament_size: float = 0.25,
     temperature: float = 1.0,
-) -> list[int]:
-    """The positions of `count` survivors. Only NSGA-II looks at the subsets' `sizes`."""
-    if count == 0:
-        return []
+) -> Callable[[int], list[int]]:
+    """What draws the positions of any number of survivors. Only NSGA-II looks at the `sizes`."""
     first = wheel_shares(fitness, scheme, temperature) if scheme in WHEELS else fitness
     second = sizes if scheme == "nsga2" and sizes is not None else np.zeros(len(fitness))
     objectives = zip(first.tolist(), second.tolist(), strict=True)
-    pool = [_Member(i, _Objectives(values)) for i, values in enumerate(objectives)]
-    if scheme == "tournament":
-        chosen = tools.selTournament(pool, count, max(1, round(tournament_size * len(pool))))
-    else:
-        chosen = {
-            "uniform": tools.selRandom,
-            "cut": tools.selBest,
-            "universal": tools.selStochasticUniversalSampling,
-            "nsga2": tools.selNSGA2,
-        }.get(scheme, tools.selRoulette)(pool, count)
-    return [member.index for member in chosen]
+    pool = [_Member(i, _Objectives(*values)) for i, values in enumerate(objectives)]
+    contestants = max(1, round(tournament_size * len(pool)))
+    choose = {
+        "uniform": tools.selRandom,
+        "cut": tools.selBest,
+        "universal": tools.selStochasticUniversalSampling,
+        "tournament": partial(tools.selTournament, tournsize=contestants),
+        "nsga2": tools.selNSGA2,
+    }.get(scheme, tools.selRoulette)
+    return lambda count: [member.index for member in choose(pool, count)] if count else []
 
 
 def draw_copies(
@@ -132,6 +134,7 @@ def draw_copies(
     """
     check_choice("scheme", scheme, SCHEMES)
     fitness = np.asarray(fitness, float)
+    select = selection(fitness, scheme, **pressure)
     with OwnRandom(random_state):
-        draws = [select(fitness, count, scheme, **pressure) for _ in range(repeats)]
+        draws = [select(count) for _ in range(repeats)]
     return np.array([np.bincount(draw, minlength=len(fitness)) for draw in draws])
