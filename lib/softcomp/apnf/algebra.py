@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from softcomp.apnf.engine.laws import case_signs
+from softcomp.apnf.engine.laws import case_signs, signed_sum
 from softcomp.core.checks import check_number
 
 #: D counts as zero below this share of its terms, where rounding alone would set its sign.
@@ -28,7 +28,9 @@ def signs(weights: ArrayLike, c: float = -0.5) -> np.ndarray:
 
 def denominator(weights: ArrayLike, c: float = -0.5) -> np.ndarray:
     """D = s . W, whose zero is the catastrophe (equation 39, lesson 20). (..., 3) -> (...)."""
-    return (signs(weights, c) * np.asarray(weights, dtype=float)).sum(axis=-1)
+    check_number("c", c)
+    w = _triples("weights", weights)
+    return signed_sum(w[..., 0], w[..., 1], w[..., 2], c)
 
 
 def catastrophe(weights: ArrayLike, c: float = -0.5) -> np.ndarray:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from numba import float64, typeof
 
 from softcomp.apnf import algebra
 from softcomp.apnf.engine import bank, loop
+from softcomp.apnf.engine.laws import signed_sum
 from softcomp.core.checks import check_choice, check_number, check_positive, suggest
 
 Triple = tuple[float, float, float]
@@ -21,11 +22,6 @@ def _numbers(setting: str, values: Any, count: int) -> tuple[Any, ...]:
     if np.shape(values) != (count,):
         raise ValueError(f"{setting} must be {count} numbers, not {values!r}.")
     return tuple(values)
-
-
-@lru_cache(maxsize=1)  # a sweep makes many controllers with the same weights
-def _check_weights(weights: Triple, c: float) -> None:
-    algebra.catastrophe(weights, c)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -203,7 +199,10 @@ class APNFController(Controller):
         check_number("The low end of gain_range", least, 1e-6, 1)
         check_number("The high end of gain_range", most, low=1)
         check_number("c", self.c)
-        _check_weights(_numbers("weights", self.weights, 3), self.c)
+        w1, w2, w3 = np.array(_numbers("weights", self.weights, 3), dtype=float).tolist()
+        size = abs(w1) + abs(w2) + abs(w3)
+        if not abs(signed_sum(w1, w2, w3, self.c)) > algebra.SINGULAR * size:
+            algebra.catastrophe(self.weights, self.c)  # names the fault, but is too slow for tuning
         if self.inputs is not None:
             for value in _numbers("inputs", self.inputs, 3):
                 check_number("Each of the inputs", value)
@@ -234,18 +233,18 @@ class APNFController(Controller):
     ) -> Self:
         """K W / D = (kp, ki dt, kd / dt): start from PID gains, in safe or literal form."""
         PID(kp, ki, kd, dt=dt)  # checks them
-        gains = np.array([kp, ki * dt, kd / dt])
-        if not gains.any():
+        c, gains = settings.get("c", cls.c), (float(kp), float(ki * dt), float(kd / dt))
+        check_number("c", c)
+        size = abs(gains[0]) + abs(gains[1]) + abs(gains[2])
+        if not size:
             raise ValueError("kp, ki and kd are all 0, so the weights give D = 0.")
         # W and -W give the same proportions in different cases. One may lie near D = 0.
-        size = np.abs(gains).sum()
-        choices = np.array([gains, -gains]) / size + 0.0
-        d = algebra.denominator(choices, settings.get("c", cls.c))
-        best = int(abs(d[1]) > abs(d[0]) or (abs(d[1]) == abs(d[0]) and d[1] > 0))
-        start: dict[str, Any] = {
-            "gain": float(d[best] * (size, -size)[best]),
-            "weights": (*choices[best].tolist(),),
-        }
+        w1, w2, w3 = (gain / size for gain in gains)
+        plus, minus = float(signed_sum(w1, w2, w3, c)), float(signed_sum(-w1, -w2, -w3, c))
+        flipped = abs(minus) > abs(plus) or minus == abs(plus)
+        sign, d = (-1, minus) if flipped else (1, plus)
+        weights = tuple(sign * w + 0.0 for w in (w1, w2, w3))  # adding 0 turns -0.0 into 0.0
+        start: dict[str, Any] = {"gain": sign * d * size, "weights": weights}
         return (cls.paper if paper else cls)(dt=dt, **(start | settings))
 
     def _law(self) -> dict[str, Any]:

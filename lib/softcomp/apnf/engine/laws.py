@@ -18,6 +18,13 @@ def case_signs(w2: Any, w3: Any, c: Any) -> tuple[Any, Any]:
     return (w2 >= 0) + c * (w2 < 0), c * (w3 >= 0) + (w3 < 0)
 
 
+@register_jitable
+def signed_sum(w1: Any, w2: Any, w3: Any, c: Any) -> Any:
+    """D of equation 39, for numbers or arrays."""
+    s2, s3 = case_signs(w2, w3, c)
+    return w1 + s2 * w2 + s3 * w3
+
+
 @stage
 def start(b: Bank, n: int) -> None:
     """Derive the first state from the settings, in a bank that is otherwise zero."""
@@ -40,7 +47,7 @@ def _start_learning(b: Bank, j: int) -> None:
     w1, w2, w3 = b.start1[j], b.start2[j], b.start3[j]
     s2, s3 = case_signs(w2, w3, b.c[j])
     b.w1[j], b.w2[j], b.w3[j], b.gain[j] = w1, w2, w3, b.start_gain[j]
-    b.D[j] = w1 + s2 * w2 + s3 * w3
+    b.D[j] = signed_sum(w1, w2, w3, b.c[j])
     # Each weight may stray by this share of its start, so D strays by max_drift at most.
     b.reach[j] = b.max_drift[j] * abs(b.D[j]) / (abs(w1) + abs(s2 * w2) + abs(s3 * w3))
     b.any_estimate[0] += b.estimate[j]
@@ -183,8 +190,7 @@ def _move_weights(b: Bank, n: int) -> None:
         new1 = _held(w1 + b.step1[j], b.start1[j], reach, safe)
         new2 = _held(w2 + b.step2[j], b.start2[j], reach, safe)
         new3 = _held(w3 + b.step3[j], b.start3[j], reach, safe)
-        s2, s3 = case_signs(new2, new3, b.c[j])
-        b.w1[j], b.w2[j], b.w3[j], b.D[j] = new1, new2, new3, new1 + s2 * new2 + s3 * new3
+        b.w1[j], b.w2[j], b.w3[j], b.D[j] = new1, new2, new3, signed_sum(new1, new2, new3, b.c[j])
         b.predicted_de[j] = g1 * (new1 - w1) + g2 * (new2 - w2) + g3 * (new3 - w3)
 
 
