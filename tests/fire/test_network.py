@@ -4,20 +4,23 @@ import numpy as np
 import pytest
 import torch
 from scipy import stats
+from scipy.special import expit
 from torch.nn import functional
 
+from softcomp.fire import kernel
 from softcomp.fire.network import CELLS, LOSSES, Architecture, Network
+from softcomp.fire.program import Layout, Program
 
 HIDDEN, WINDOW, BATCH, MODELS = 5, 7, 3, 2
 
 
-def problem(cell, loss="squared", window=WINDOW):
-    architecture = Architecture(cell, HIDDEN, window, loss)
+def problem(cell, loss="squared", window=WINDOW, hidden=HIDDEN, batch=BATCH):
+    architecture = Architecture(cell, hidden, window, loss)
     size = sum(rows * columns for rows, columns in architecture.shapes())
     rng = np.random.default_rng(0)
     weights = torch.tensor(rng.normal(0, 0.7, (MODELS, size)))
-    inputs, targets = torch.tensor(rng.random((2, window, MODELS, 2, BATCH)))
-    shares = torch.tensor(rng.random((window, MODELS, 1, BATCH)))
+    inputs, targets = torch.tensor(rng.random((2, window, MODELS, 2, batch)))
+    shares = torch.tensor(rng.random((window, MODELS, 1, batch)))
     return architecture, weights, 4 * inputs - 2, targets, shares
 
 
@@ -114,6 +117,33 @@ def test_every_cell_follows_its_equations(cell, loss, window):
         torch.testing.assert_close(outputs[:, m], expected.detach())
         torch.testing.assert_close(network.loss(outputs, targets, shares)[m], total.detach())
         torch.testing.assert_close(gradient[m], torch.autograd.grad(total, own)[0])
+
+
+@pytest.mark.parametrize(
+    ("hidden", "batch"), [(1, 1), (3, 7), (5, 8), (10, 16), (13, 21), (14, 32), (30, 50)]
+)
+@pytest.mark.parametrize("cell", CELLS)
+def test_the_compiled_loop_agrees_with_torch_in_double_precision(cell, hidden, batch):
+    """The sizes reach every shape of tile, whole and at an edge."""
+    architecture, *exact = problem(cell, hidden=hidden, batch=batch)
+    single = [tensor.float() for tensor in exact]
+    network = Network(architecture, single[0], batch)
+    network.gradient(single[1].flip(0), *single[2:])
+    expected = Network(architecture, exact[0], batch).gradient(*exact[1:])
+    for ours, theirs in zip(network.gradient(*single[1:]), expected, strict=True):
+        assert (ours - theirs).abs().max() <= 1e-4 * theirs.abs().max()
+
+
+@pytest.mark.parametrize(("code", "exact"), [(kernel.TANH, np.tanh), (kernel.SIGMOID, expit)])
+def test_the_compiled_activations_are_right_to_single_precision(code, exact):
+    x = np.r_[np.linspace(-25, 25, 10_001), -np.inf, np.inf, 1e30, np.nan].astype(np.float32)
+    layout, program = Layout(), Program()
+    a, out = layout.series(2, len(x), 1)
+    layout.fill(a, x)
+    program(code, out, a)
+    memory = layout.memory(like=torch.empty(1))
+    program.on(memory)()
+    np.testing.assert_allclose(out.within(memory).ravel(), exact(x.astype(float)), atol=5e-7)
 
 
 @pytest.mark.parametrize("cell", CELLS)

@@ -129,7 +129,6 @@ class SpreadForecaster(Forecaster):
     def _adopt(self, members: list[Member], names: pd.Index) -> None:
         self._members, self._names = members, names
         self._depth = max(self.window, LINEAR_ORDER)
-        self._at_once = min(Forecaster._at_once, MAX_STACK_STATES // (self.hidden * self.window))
         statuses = [member.status for member in members]
         self.status_ = min(statuses, key=["diverged", "max_steps", "converged"].index)
         self.n_steps_ = int(max(member.curve[-1, 0] for member in members))

@@ -12,7 +12,7 @@ from softcomp.core.seeding import stream
 from softcomp.fire.burns import Past, examples, origins
 from softcomp.fire.linear import Autoregression, Scale
 from softcomp.fire.network import Network, one_thread
-from softcomp.fire.training import Schedule, Trainee, train
+from softcomp.fire.training import VALIDATION_WINDOWS, Schedule, Trainee, train
 
 LINEAR_ORDER = 6  # the most lags that the linear part may choose
 
@@ -87,12 +87,13 @@ class Member:
         length = np.minimum(known, window)
         positions = np.minimum(depth - length + np.arange(window)[:, None], depth - 1)
         # Whole vector registers, so that a row's rounding does not depend on the other rows.
-        inputs = np.zeros((window, 1, 2, count + -count % 32), np.float32)
+        batch = min(count + -count % 32, VALIDATION_WINDOWS)
+        inputs = np.zeros((window, 1, 2, count + -count % batch), np.float32)
         inputs[:, 0, :, :count] = _single(scaled[each, positions].transpose(0, 2, 1))
         with one_thread():
-            weights = torch.tensor(self.weights[None])
-            network = Network(self.architecture, weights, batch=inputs.shape[-1])
-            return network.outputs(torch.from_numpy(inputs)).numpy()[length - 1, 0, :, each]
+            network = Network(self.architecture, torch.tensor(self.weights[None]), batch)
+            outputs = [network.outputs(part) for part in torch.from_numpy(inputs).split(batch, -1)]
+            return torch.cat(outputs, dim=-1).numpy()[length - 1, 0, :, each]
 
 
 def _single(values: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ from scipy.special import ndtr, ndtri
 from torch import Tensor
 from torch.nn import functional
 
-from softcomp.fire.cells import WIRINGS, Recurrence, Wiring
+from softcomp.fire.cells import WIRINGS, Wiring
+from softcomp.fire.recurrence import Recurrence
 
 CELLS = (*WIRINGS, "lstm_cnn", "lstm_overfit")
 INITS = ("normal", "truncated", "small")
@@ -78,7 +79,9 @@ class Network:
         shapes, units = architecture.shapes(), len(architecture.wiring.gates)
         pieces = weights.split([math.prod(shape) for shape in shapes], dim=1)
         blocks = [piece.unflatten(1, shape) for piece, shape in zip(pieces, shapes, strict=True)]
-        self._cell = Recurrence(architecture.wiring, blocks[:units], architecture.window, batch)
+        cell = tuple(shapes[:units])
+        own = weights[:, : sum(map(math.prod, cell))]
+        self._cell = Recurrence(architecture.wiring, cell, own, architecture.window, batch)
         self._layers = [block.detach().requires_grad_() for block in blocks[units:]]
 
     @torch.no_grad()
@@ -103,8 +106,11 @@ class Network:
                 outputs = self._head(read_out.requires_grad_(), keep)
         grads = [slope(outputs.detach(), targets).mul_(shares)]
         if self._layers:
-            grads = list(torch.autograd.grad(outputs, [read_out, *self._layers], grads))
-        blocks = [*self._cell.backward(grads[0]), *grads[1:]]
+            # Of a scalar, since autograd imports sympy to check the shape of a given gradient.
+            with torch.enable_grad():
+                total = (outputs * grads[0]).sum()
+            grads = list(torch.autograd.grad(total, [read_out, *self._layers]))
+        blocks = [self._cell.backward(grads[0]), *grads[1:]]
         return outputs.detach(), torch.cat([block.flatten(1) for block in blocks], dim=1)
 
     def _head(self, read_out: Tensor, keep: Tensor | None) -> Tensor:
