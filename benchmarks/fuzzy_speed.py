@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -22,9 +23,10 @@ def measure(rows: int, features: int) -> dict[str, float]:
     X, y = make_classification(rows, features, n_informative=6, n_classes=3, random_state=0)
     X, net = pd.DataFrame(X).add_prefix("x"), FuzzyMLPClassifier(random_state=0)
     gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
-    clock = partial(best_time, repeats=3 if rows < 10_000 else 1)
+    clock = partial(best_time, repeats=3 if rows <= 10_000 else 1)
+    clone(net).fit(gappy[:50], y[:50]).explain(gappy[:20])  # compiles the kernels, or loads them
     seconds = {"fit": clock(lambda: net.fit(X, y))}
-    net.explain(gappy[:20])  # compiles the kernels, or loads them
+    net.explain(X[:1])  # makes the probes
     case, row = net.consult(), X[:1]
     seconds |= {
         "predict": clock(lambda: net.predict(X)),
@@ -39,7 +41,9 @@ def measure(rows: int, features: int) -> dict[str, float]:
     if rows <= 10_000:
         seconds["explain, two threads"] = clock(lambda: net.set_params(n_jobs=2).explain(X))
         # The same layers, loss and iterations, on inputs that are already encoded.
-        mlp = MLPClassifier(24, "logistic", solver="lbfgs", alpha=0.1 * features, max_iter=100)
+        mlp = MLPClassifier(
+            24, "logistic", solver="lbfgs", alpha=0.1 * features, max_iter=100, random_state=0
+        )
         inputs = scale(net.encode(X))
         seconds["fit, scikit-learn's MLP"] = clock(lambda: mlp.fit(inputs, y))
         seconds["fit, random forest"] = best_time(lambda: RandomForestClassifier().fit(X, y), 1)

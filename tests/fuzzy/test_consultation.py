@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_wine
 from sklearn.tree import DecisionTreeRegressor
 
-from softcomp.fuzzy import FuzzyMLPClassifier
+from softcomp.fuzzy import FuzzyMLPClassifier, consultation
 from softcomp.fuzzy.network import Network
 from softcomp.fuzzy.questions import chance_of_staying, spread_removed, uninformed_input
 
@@ -63,6 +63,15 @@ def test_a_dialogue_agrees_with_predict_explain_and_interview(which, request, vo
     assert_allclose(steps["certainty"], case.history["certainty"])
     with pytest.raises(ValueError, match="has ended"):
         case.answer(1)
+
+
+@pytest.mark.parametrize("which", ["net", "paper"])
+def test_rows_are_interviewed_alike_together_and_apart(which, request, vowels, monkeypatch):
+    net, X = request.getfixturevalue(which), vowels[2][::19].astype(object)
+    X.iloc[::3, 1], X.iloc[::4, 2] = "low", None
+    together = net.interview(X, given=["F3"])
+    monkeypatch.setattr(consultation, "CHUNK", 1)
+    pd.testing.assert_frame_equal(net.interview(X, given=["F3"]), together)
 
 
 @pytest.mark.parametrize("reply", ["Unobtainable", None, "missing"])

@@ -9,6 +9,7 @@ from softcomp import fuzzy
 from softcomp.fuzzy.evidence import Schema
 from softcomp.fuzzy.features import Categorical, Numeric
 from softcomp.fuzzy.phrases import WORDS, parse
+from softcomp.fuzzy.scales import Scales
 
 VALUES = np.arange(70.0)  # so level k holds 10k to 10k + 9
 SCHEMA = Schema(pd.DataFrame({"x": VALUES}), rank_share=0)
@@ -77,6 +78,16 @@ def test_every_word_fits_some_training_value(sample):
     for low, high in map(feature.bounds, WORDS.values()):
         above, below = low <= values, values <= high
         assert (above & below if low <= high else above | below).any()
+
+
+@given(st.lists(samples, min_size=1, max_size=3))
+def test_scales_against_numpys_interp(samples):
+    rng = np.random.default_rng(0)
+    curves = [(knots, rng.random(len(knots))) for knots in map(np.unique, samples)]
+    pools = [np.r_[x, x + 0.3, (x[1:] + x[:-1]) / 2, -np.inf, np.inf] for x, _ in curves]
+    values = np.column_stack([rng.choice(pool, 1100) for pool in pools])
+    expected = [np.interp(column, *curve) for column, curve in zip(values.T, curves, strict=True)]
+    assert_allclose(Scales(curves)(values).T, expected, atol=1e-15)
 
 
 def test_a_common_value_takes_one_level_and_leaves_the_rest():

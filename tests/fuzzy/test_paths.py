@@ -33,6 +33,19 @@ def test_backtracking_finds_the_heaviest_of_all_paths(seed, hidden):
             assert trace.path(0, neuron) == paths[np.argmax(wets)]
 
 
+@pytest.mark.parametrize("sizes", [[6, 4, 3], [6, 5, 4, 3]])
+@pytest.mark.parametrize("active", [True, False])
+def test_a_row_is_backtracked_alike_alone_and_in_a_table(sizes, active):
+    rng = np.random.default_rng(0)
+    weights = [rng.normal(0.3, 1, shape) for shape in pairwise(sizes)]
+    outputs, layers = rng.integers(3, size=8), [rng.uniform(0.3, 1, (8, size)) for size in sizes]
+    together = backtrack(weights, outputs, layers if active else None)
+    for row in range(8):
+        alone = backtrack(weights, outputs[[row]], [y[[row]] for y in layers] if active else None)
+        assert together.wet[row].tolist() == alone.wet[0].tolist()
+        assert [together.path(row, i) for i in range(6)] == [alone.path(0, i) for i in range(6)]
+
+
 @pytest.mark.parametrize(
     ("activation", "wet", "taken"),
     [

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from softcomp.fuzzy import FuzzyMLPClassifier, explanation, neuron_term
-from softcomp.fuzzy.search import pack, search_rules
+from softcomp.fuzzy import FuzzyMLPClassifier, explanation, neuron_term, search, tally
+from softcomp.fuzzy.search import Tables, search_rules
+from softcomp.fuzzy.tally import pack
 
 
 def test_refined_rules_are_short_true_of_their_row_and_faithful(net, vowels):
@@ -33,15 +34,26 @@ def test_stated_precision_and_coverage_foretell_held_out_rows(which, request, vo
     assert stated["coverage"].mean() == pytest.approx(held_out["coverage"].mean(), rel=0.2)
 
 
-def test_assess_against_a_pandas_query(net, vowels):
-    X = vowels[2]
-    rules = net.explain(X[:1])
-    covered = np.all(
-        [X[c.feature].between(c.low, c.high, "left") for c in rules[0].clauses], axis=0
-    )
-    assert_array_equal(rules[0].covers(X), covered)
-    fidelity = np.mean(net.predict(X[covered]) == rules[0].label)
-    assert rules.assess(X).loc[0, ["coverage", "fidelity"]].tolist() == [covered.mean(), fidelity]
+@pytest.mark.parametrize("which", ["net", "paper"])
+def test_assess_against_a_pandas_query(which, request, vowels, monkeypatch):
+    monkeypatch.setattr(tally, "CHUNK", 20)
+    net, X = request.getfixturevalue(which), vowels[2][:150]
+    rules, answers = net.explain(vowels[2][::9]), pd.Series(net.predict(X))
+    for rule, (_, measured) in zip(rules, rules.assess(X).iterrows(), strict=True):
+        if not rule.clauses:
+            assert measured.isna().all()
+            continue
+        covered = np.all([X[c.feature].between(c.low, c.high, "left") for c in rule.clauses], 0)
+        assert_array_equal(rule.covers(X), covered)
+        repeats = pd.Series([c.feature for c in rule.clauses]).duplicated().any()
+        fidelity = answers[covered].eq(rule.label).mean()
+        assert_array_equal(measured, [len(rule.clauses), repeats, covered.mean(), fidelity])
+
+
+def test_a_table_that_offers_no_clause_has_no_rule():
+    X = np.ones((6, 2))
+    rules = FuzzyMLPClassifier(random_state=0).fit(X, [0, 1] * 3).explain(X)
+    assert rules.assess(X).isna().all(axis=None)
 
 
 def test_the_search_matches_an_exhaustive_one():
@@ -51,8 +63,16 @@ def test_the_search_matches_an_exhaustive_one():
     covers = {c: flags[list(c)].all(axis=0) for n in (1, 2, 3) for c in combinations(range(7), n)}
     best = max((c for c in covers if agreeing[covers[c]].all()), key=lambda c: covers[c].sum())
     holds, labels = np.ones((1, 7), dtype=bool), np.array([0])
-    found = search_rules(holds, labels, pack(flags), np.arange(7), pack(agreeing[None]), 0.95, 3)
+    cuts = pack(np.vstack([flags, np.zeros(1024, dtype=bool)]))
+    tables = Tables(cuts, np.array([(j, 7, j) for j in range(7)]), pack(agreeing[None]))
+    found = search_rules(holds, labels, tables, 0.95, 3)
     assert sorted(found[0]) == [-1, *best]
+
+
+def test_the_search_does_not_depend_on_what_it_remembers(net, vowels, monkeypatch):
+    rules = net.explain(vowels[2])
+    monkeypatch.setattr(search, "MEMORY", 1)
+    assert net.explain(vowels[2]) == rules
 
 
 def test_a_planted_rule_is_recovered():
@@ -125,5 +145,6 @@ def test_names_stay_text_in_html():
     for shown in (net.explain(X), net.rule_base(), net.consult().answer(1)):
         page = shown._repr_html_()
         assert "&lt;b&gt;x" in page
+        assert "mathjax_ignore" in page
         assert "<b>" not in page
         assert "<i>" not in page

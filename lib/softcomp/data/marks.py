@@ -10,12 +10,18 @@ MISSING = frozenset(
 #: Among words these can mean something, as in a test result of "-" or a symptom that is "none".
 MISSING_NUMBER = MISSING | {"-", "--", "–", "—", ".", "..", "none", "missing", "unknown", "nd"}
 
+#: The sets that take one number, each with a pattern of its spellings.
+RELATIONS = {
+    "about": "about|around|approximately|~",
+    "less than": "less than|under|below|<",
+    "at most": "at most|<=|≤",
+    "greater than": "greater than|more than|over|above|>",
+    "at least": "at least|>=|≥",
+}
+
 _TERM = r"(?:(?:not|very|fairly|more or less) )*(?:low|medium|high)"
 _VALUE = rf"(?:{_TERM}|[-+]?[\d.,]+(?:e[-+]?\d+)?)"
-_RELATION = (
-    r"(?:about|around|approximately|(?:less|greater|more) than|at (?:most|least)"
-    r"|under|below|over|above|[<>]=?|[~≤≥])"
-)
+_RELATION = f"(?:{'|'.join(RELATIONS.values())})"
 _FUZZY = re.compile(
     rf"unobtainable|{_TERM}(?: but {_TERM})?|{_RELATION} ?{_VALUE}"
     rf"|(?:between |from )?{_VALUE} (?:and|to) {_VALUE}"

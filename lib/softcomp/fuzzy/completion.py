@@ -41,7 +41,7 @@ class Cases:
         """All the rows' completions one after another, and how many each row has."""
         nearest, counts = self._nearest(evidence)
         donors = self.rows[nearest[np.arange(MOST) < counts[:, None]]]
-        return self._fit_into(donors, evidence[np.repeat(range(len(counts)), counts)]), counts
+        return self._fit_into(donors, evidence, counts), counts
 
     def average(
         self, function: Callable[[np.ndarray], np.ndarray], evidence: Evidence
@@ -81,17 +81,29 @@ class Cases:
         )
 
     def _nearest(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+        """The cases that fit each row best, padded to `MOST`, and how many they are."""
         low, high = self.schema.ranks(evidence.low), self.schema.ranks(evidence.high)
-        return _nearest_cases(self._ranks, low, high)
+        nearest = np.zeros((len(low), MOST), dtype=np.int64)
+        counts = np.zeros(len(low), dtype=np.int64)
+        scratch = np.empty(len(self.rows)), np.empty(min(NEAREST, len(self.rows)))
+        _find_nearest(nearest, counts, self._ranks, low, high, evidence.unbounded, *scratch)
+        return nearest, counts
 
-    def _fit_into(self, values: np.ndarray, evidence: Evidence) -> np.ndarray:
-        """Keep each value that fits its cell, and move the others to the nearest that does."""
-        values = np.where(evidence.codes == 0, evidence.low, values)
-        under, over = values < evidence.low, values > evidence.high
-        misfit = np.where(evidence.low > evidence.high, under & over, under | over)
-        for j in np.flatnonzero(misfit.any(axis=0)):
-            rows, sample = np.flatnonzero(misfit[:, j]), self.schema.features[j].sample
-            low, high, value = evidence.low[rows, j], evidence.high[rows, j], values[rows, j]
+    def _fit_into(
+        self, values: np.ndarray, evidence: Evidence, counts: np.ndarray | int = 1
+    ) -> np.ndarray:
+        """Keep each value that fits its cell, and move the others to the nearest that does.
+
+        Each row of the evidence has `counts` rows of `values`.
+        """
+        exact = np.repeat(evidence.codes == 0, counts, axis=0)
+        values = np.where(exact, np.repeat(evidence.low, counts, axis=0), values)
+        for j in np.flatnonzero(((evidence.codes > 0) & ~evidence.unbounded).any(axis=0)):
+            low, high = (np.repeat(end[:, j], counts) for end in (evidence.low, evidence.high))
+            under, over = values[:, j] < low, values[:, j] > high
+            rows = np.flatnonzero(np.where(low > high, under & over, under | over))
+            low, high, value = low[rows], high[rows], values[rows, j]
+            sample = self.schema.features[j].sample
             first = sample[np.searchsorted(sample, low).clip(max=len(sample) - 1)]
             last = sample[(np.searchsorted(sample, high, side="right") - 1).clip(min=0)]
             moved = np.where(np.abs(value - low) < np.abs(value - high), first, last)
@@ -108,35 +120,43 @@ def _stratified_order(labels: np.ndarray, rng: np.random.Generator) -> np.ndarra
 
 
 @njit(cache=True, nogil=True)
-def _nearest_cases(
-    cases: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each row of bounds, the cases (features, cases) that miss them by the least."""
-    nearest = np.zeros((len(low), MOST), dtype=np.int64)
-    counts = np.zeros(len(low), dtype=np.int64)
-    distance = np.empty(cases.shape[1])
-    best = np.empty(min(NEAREST, len(distance)))
+def _find_nearest(
+    nearest: np.ndarray,
+    counts: np.ndarray,
+    cases: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    unbounded: np.ndarray,
+    distance: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """For each row of bounds, list the cases (features, cases) that miss them by the least."""
     for row in range(len(low)):
         distance[:] = 0.0
         for j in range(len(cases)):
-            bottom, top, values = low[row, j], high[row, j], cases[j]
-            wraps = bottom > top
+            if unbounded[row, j]:
+                continue
+            bottom, top = low[row, j], high[row, j]
+            if bottom == top:  # the commonest cell, in half the operations
+                for case in range(len(distance)):
+                    distance[case] += min((cases[j, case] - top) ** 2, 1.0)
+                continue
             for case in range(len(distance)):
-                under, over = bottom - values[case], values[case] - top
-                gap = min(max(min(under, over) if wraps else max(under, over), 0.0), 1.0)
-                distance[case] += gap * gap
+                under, over = bottom - cases[j, case], cases[j, case] - top
+                gap = min(under, over) if bottom > top else max(under, over)
+                distance[case] += min(max(gap, 0.0), 1.0) ** 2
         best[:] = np.inf
+        last = len(best) - 1
         for gap in distance:  # insertion keeps the smallest, in order
-            place = len(best) - 1
-            if gap < best[place]:
-                while place and gap < best[place - 1]:
-                    best[place] = best[place - 1]
-                    place -= 1
-                best[place] = gap
-        ties = MOST - (best < best[-1]).sum()
+            if gap < best[last]:
+                for place in range(last, 0, -1):
+                    best[place] = min(best[place], max(best[place - 1], gap))
+                best[0] = min(best[0], gap)
+        reach, ties = best[last], MOST
+        for gap in best:
+            ties -= gap < reach
         for case, gap in enumerate(distance):
-            if gap < best[-1] or (gap == best[-1] and ties):
-                ties -= gap == best[-1]
+            if gap < reach or (gap == reach and ties):
+                ties -= gap == reach
                 nearest[row, counts[row]] = case
                 counts[row] += 1
-    return nearest, counts

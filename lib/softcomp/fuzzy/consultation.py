@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from html import escape
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from softcomp.fuzzy import terms
+from softcomp.fuzzy.completion import CHUNK, NEAREST
 from softcomp.fuzzy.evidence import Evidence
 from softcomp.fuzzy.model import Model
 from softcomp.fuzzy.phrases import MISSING, UNOBTAINABLE
 from softcomp.fuzzy.questions import deliberate
-from softcomp.fuzzy.rules import Rule, Rules, html_table
+from softcomp.fuzzy.rules import NO_MATH, Rule, Rules, html_table
 
 
 class Consultation:
@@ -33,7 +35,7 @@ class Consultation:
 
     def _advance(self, question: str | None, answer: object) -> None:
         self._answers.append((question, answer))
-        memberships, column = deliberate(self._model, self._evidence, self._agreement)
+        [(memberships, column)] = deliberate(self._model, self._evidence, self._agreement)
         self._memberships.append(memberships)
         self.question = None if column is None else self._model.schema.features[column].name
 
@@ -46,7 +48,7 @@ class Consultation:
             raise ValueError("The consultation has ended: there is no question to answer.")
         schema = self._model.schema
         reply = schema.read_row({self.question: value})
-        _reveal(self._evidence, reply, schema.column(self.question))
+        _reveal(self._evidence, reply, 0, schema.column(self.question))
         self._advance(self.question, value)
         return self
 
@@ -89,36 +91,40 @@ class Consultation:
         return f"What is {self.question}? So far: {self.rule.conclusion}"
 
     def _repr_html_(self) -> str:
-        return f"{html_table(self.history)}<p>{escape(repr(self))}</p>"
+        return f"{html_table(self.history)}<p class='{NO_MATH}'>{escape(repr(self))}</p>"
 
 
-def _reveal(evidence: Evidence, source: Evidence, column: int) -> None:
-    """Copy one cell of a one-row source. A blank turns unobtainable, so it is not asked again."""
-    phrase = source.phrases[source.codes[0, column]]
+def _reveal(evidence: Evidence, source: Evidence, row: int, column: int) -> None:
+    """Copy one cell from the source. A blank turns unobtainable, so it is not asked again."""
+    cell = row, column
+    phrase = source.phrases[source.codes[cell]]
     phrase = UNOBTAINABLE if phrase == MISSING else phrase
     if phrase not in evidence.phrases:
         evidence.phrases.append(phrase)
-    evidence.codes[0, column] = evidence.phrases.index(phrase)
-    evidence.low[0, column], evidence.high[0, column] = (
-        source.low[0, column],
-        source.high[0, column],
-    )
+    evidence.codes[cell] = evidence.phrases.index(phrase)
+    evidence.low[cell], evidence.high[cell] = source.low[cell], source.high[cell]
 
 
 def interview(model: Model, table: Evidence, given: list[int], agreement: float) -> pd.DataFrame:
     """Consult about each row, from its `given` columns, taking the answers from the row."""
     steps: list[tuple] = []
-    for row in range(len(table)):
-        source, question = table[row : row + 1], None
+    size = max(1, CHUNK // NEAREST // len(model.schema.owners))
+    for first in range(0, len(table), size):
+        source = table[first : first + size]
         evidence = Evidence.of(np.full(source.low.shape, np.nan))
-        for j in given:
-            _reveal(evidence, source, j)
-        for step in range(source.low.size + 1):
-            memberships, column = deliberate(model, evidence, agreement)
-            label, certainty = model.classes[memberships.argmax()], terms.belief(memberships)
-            steps.append((row, step, question, label, float(certainty), column is None))
-            if column is None:
-                break
-            _reveal(evidence, source, column)
-            question = model.schema.features[column].name
+        for row, column in product(range(len(source)), given):
+            _reveal(evidence, source, row, column)
+        # The undecided rows go in step, each with the question that it has just been asked.
+        asked: dict[int, str | None] = dict.fromkeys(range(len(source)))
+        step = 0
+        while asked:
+            thoughts = deliberate(model, evidence[np.array(list(asked))], agreement)
+            for row, (memberships, wanted) in zip(list(asked), thoughts, strict=True):
+                label, certainty = model.classes[memberships.argmax()], terms.belief(memberships)
+                steps.append((first + row, step, asked.pop(row), label, certainty, wanted is None))
+                if wanted is not None:
+                    _reveal(evidence, source, row, wanted)
+                    asked[row] = model.schema.features[wanted].name
+            step += 1
+    steps.sort(key=lambda line: line[:2])
     return pd.DataFrame(steps, columns=["row", "step", "question", "label", "certainty", "decided"])

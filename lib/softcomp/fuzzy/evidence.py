@@ -16,7 +16,8 @@ from softcomp.core.checks import suggest
 from softcomp.fuzzy import phrases
 from softcomp.fuzzy.features import Categorical, Feature, Numeric
 from softcomp.fuzzy.phrases import LEVELS, MISSING, NUMBER, UNOBTAINABLE, Phrase
-from softcomp.fuzzy.terms import term_memberships
+from softcomp.fuzzy.scales import Scales
+from softcomp.fuzzy.terms import memberships_at
 
 MAX_CATEGORIES = 256
 _WITH_COMMA = re.compile(r"[-+]?[\d.]+(,[\d.]+)+")  # a misread number, and no category
@@ -49,6 +50,11 @@ class Evidence:
         return Evidence(self.low[rows], self.high[rows], self.codes[rows], self.phrases)
 
     @property
+    def unbounded(self) -> np.ndarray:
+        """The cells that any value fits."""
+        return (self.low == -np.inf) & (self.high == np.inf)
+
+    @property
     def askable(self) -> np.ndarray:
         """The cells that are missing, but not unobtainable."""
         return self.codes == self.phrases.index(MISSING)
@@ -73,6 +79,9 @@ class Schema:
         #: The feature that each input neuron belongs to.
         self.owners = np.repeat(range(len(names)), [len(f.neurons) for f in self.features])
         self.numeric = {j: f for j, f in enumerate(self.features) if isinstance(f, Numeric)}
+        #: Takes values of shape (rows, features) to the scale by which rows are compared.
+        self.ranks = Scales([(f.knots, f.ranks) for f in self.features])
+        self._positions = Scales([(f.knots, f.positions) for f in self.numeric.values()])
 
     def column(self, name: Hashable) -> int:
         """The position of a feature, whatever the letter case and spacing of its name."""
@@ -131,19 +140,12 @@ class Schema:
         evidence.phrases = list(codes)
         return evidence
 
-    def ranks(self, values: np.ndarray) -> np.ndarray:
-        """Values of shape (rows, features), on the scale by which rows are compared."""
-        return np.column_stack([f.rank(values[:, j]) for j, f in enumerate(self.features)])
-
     def encode(self, values: np.ndarray) -> np.ndarray:
         """The input neurons for exact values: shape (rows, features) -> (rows, neurons)."""
-        positions = np.empty((len(self.numeric), len(values)))
-        for row, (j, feature) in zip(positions, self.numeric.items(), strict=True):
-            row[:] = feature.position(values[:, j])
-        memberships = term_memberships(positions.T)
         if len(self.numeric) == len(self.features):
-            return memberships.reshape(len(values), len(self.owners))
-        return self._with_categories(values, memberships)
+            return memberships_at(self._positions(values)).reshape(len(values), len(self.owners))
+        positions = self._positions(values[:, list(self.numeric)])
+        return self._with_categories(values, memberships_at(positions))
 
     def coordinates(self, values: np.ndarray) -> np.ndarray:
         """Exact values as points in space: numbers as they are, and an axis for each category."""

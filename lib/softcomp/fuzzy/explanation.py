@@ -1,5 +1,6 @@
 """Turning a network's answer into a rule, by backtracking or by search (lesson 41)."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -14,28 +15,24 @@ from softcomp.fuzzy.features import Clause, within
 from softcomp.fuzzy.model import Model
 from softcomp.fuzzy.paths import backtrack, select_inputs
 from softcomp.fuzzy.rules import Rule, Rules
-from softcomp.fuzzy.search import pack, search_rules
+from softcomp.fuzzy.search import Tables, search_rules
+from softcomp.fuzzy.tally import Tally, pack
 
 PROBES = 4096  # for choosing rules, and as many again for measuring them
-CHUNK = 2**16  # input activations explained at once
+CHUNK = 2**17  # input activations explained at once
 
 #: A rule's clauses, and the path of each.
 Reason = tuple[tuple[Clause, ...], tuple[tuple[int, ...], ...]]
 
 
 class Probes:
-    """Jittered training rows, with the class that the network gives to each."""
+    """Jittered training rows, in the order of the class that the network gives to each."""
 
     def __init__(self, model: Model, rng: np.random.Generator) -> None:
-        self.rows = np.asfortranarray(model.cases.probes(PROBES, rng))
-        self.labels = model.memberships(Evidence.of(self.rows)).argmax(axis=1)
-        self.class_bits = pack(self.labels == np.arange(len(model.classes))[:, None])
-
-    def bits(self, clauses: list[Clause]) -> np.ndarray:
-        """The probes that meet each clause, and a last row of all probes, which -1 selects."""
-        columns = (self.rows[:, clause.column] for clause in clauses)
-        flags = (pack((c.low <= x) & (x < c.high)) for c, x in zip(clauses, columns, strict=True))
-        return np.array([*flags, pack(np.ones(PROBES, dtype=bool))])
+        rows = model.cases.probes(PROBES, rng)
+        labels = model.answers(Evidence.of(rows))
+        order = np.argsort(labels, kind="stable")
+        self.evidence, self.labels = Evidence.of(np.asfortranarray(rows[order])), labels[order]
 
 
 class Explainer:
@@ -43,8 +40,8 @@ class Explainer:
 
     def __init__(self, model: Model, seed: int, clauses: list[Clause]) -> None:
         self.model, self.seed, self.clauses = model, seed, clauses
-        self._check = Probes(model, stream(seed, 1))
-        self._check_bits = self._check.bits(clauses)
+        fresh = Probes(model, stream(seed, 1))
+        self._tally = Tally(clauses, fresh.evidence, fresh.labels, len(model.classes))
 
     @cached_property
     def probes(self) -> Probes:
@@ -69,13 +66,9 @@ class Explainer:
         memberships = self.model.memberships(evidence)
         labels = memberships.argmax(axis=1)
         chosen, reasons = self._choose(evidence, labels)
-        covered = self._check_bits[chosen[:, 0]]
-        for clause in chosen.T[1 : (chosen >= 0).sum(axis=1).max()]:
-            covered &= self._check_bits[clause]
-        size = np.bitwise_count(covered).sum(axis=1) * (chosen[:, 0] >= 0)
-        hits = np.bitwise_count(covered & self._check.class_bits[labels]).sum(axis=1)
-        precision = np.where(size > 0, hits / size.clip(min=1), 0.0)
-        columns = self.model.classes[labels], terms.belief(memberships), precision, size / PROBES
+        coverage, precision = self._tally.measure(chosen, labels)
+        precision[coverage == 0] = 0
+        columns = self.model.classes[labels], terms.belief(memberships), precision, coverage
         figures = zip(*(column.tolist() for column in columns), strict=True)
         return [
             Rule(clauses, label, certainty, precision, coverage, paths, self.model)
@@ -124,8 +117,8 @@ class Refiner(Explainer):
         features = enumerate(model.schema.features)
         super().__init__(model, seed, [c for j, f in features for c in f.level_clauses(j)])
         self.precision, self.max_clauses = float(precision), int(max_clauses)
-        self._bits = self.probes.bits(self.clauses)
         self._columns = np.array([clause.column for clause in self.clauses], dtype=np.int64)
+        self._tables = self._search_tables()
         self._low, self._high = np.reshape([(c.low, c.high) for c in self.clauses], (-1, 2)).T
         trace = backtrack(model.network.weights, np.arange(len(model.classes)))
         self._paths = [
@@ -133,6 +126,19 @@ class Refiner(Explainer):
             for label in range(len(model.classes))
         ]
         self._neurons = [self._neuron(clause) for clause in self.clauses]
+
+    def _search_tables(self) -> Tables:
+        cuts = {(0, -np.inf): 0, (0, np.inf): 1}  # open ends are the same for every feature
+
+        def cut(column: int, end: float) -> int:
+            return cuts.setdefault((0 if math.isinf(end) else column, end), len(cuts))
+
+        clauses = [(c.column, cut(c.column, c.low), cut(c.column, c.high)) for c in self.clauses]
+        return Tables(
+            np.array([pack(self.probes.evidence.low[:, column] < end) for column, end in cuts]),
+            np.array(clauses, dtype=np.int64).reshape(-1, 3),
+            pack(self.probes.labels == np.arange(len(self.model.classes))[:, None]),
+        )
 
     def _neuron(self, clause: Clause) -> int:
         """The input neuron that stands for a clause in a drawing: the one nearest its middle."""
@@ -148,8 +154,7 @@ class Refiner(Explainer):
     ) -> tuple[np.ndarray, Iterator[Reason]]:
         low, high = evidence.low[:, self._columns], evidence.high[:, self._columns]
         holds = np.ascontiguousarray(within(low, high, self._low, self._high))
-        tables = self._bits, self._columns, self.probes.class_bits
-        chosen = search_rules(holds, labels, *tables, self.precision, self.max_clauses)
+        chosen = search_rules(holds, labels, self._tables, self.precision, self.max_clauses)
         selected = (sorted(c for c in row if c >= 0) for row in chosen.tolist())
         return chosen, (
             (

@@ -132,7 +132,7 @@ class Numeric:
 
     def neuron_clauses(self, column: int) -> list[Clause]:
         """A clause for each input neuron with each hedge, in the order of `terms.HEDGES`."""
-        ranges = np.interp(terms.HEDGED_RANGES, self.positions, self.knots, -math.inf, math.inf)
+        ranges = np.interp(terms.hedged_ranges(), self.positions, self.knots, -math.inf, math.inf)
         digits = 3 - math.floor(math.log10(np.ptp(self.knots) or 1))
         clauses = []
         for neuron, hedged in enumerate(ranges.tolist(), start=1):
@@ -151,11 +151,9 @@ class Categorical:
 
     def __init__(self, name: str, categories: tuple[str, ...], values: np.ndarray) -> None:
         self.name, self.neurons = name, categories
+        # Distances in rank are capped at 1, so all categories are equally far apart.
+        self.knots = self.ranks = np.arange(len(categories), dtype=float)
         self.sample = _order_statistics(values)
-
-    def rank(self, values: ArrayLike) -> np.ndarray:
-        """The values themselves: distances are capped at 1, so all categories are equally far."""
-        return np.clip(values, 0, len(self.neurons) - 1)
 
     def bounds(self, phrase: Phrase) -> tuple[float, float]:
         """A blank fits every category."""

@@ -1,6 +1,8 @@
 """A trained network with the two ways of feeding it inexact evidence (lessons 40 and 42)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,3 +47,11 @@ class Model:
         if self.completes:
             return self.cases.average(self.respond, evidence)
         return self.network(self.inputs(evidence))
+
+    def answers(self, evidence: Evidence) -> np.ndarray:
+        """Each row's winning class, as a position in `classes`."""
+        return self.memberships(evidence).argmax(axis=1)
+
+    def positions(self, labels: Iterable[Any]) -> np.ndarray:
+        """Where labels stand in `classes`."""
+        return np.searchsorted(self.classes, np.array(list(labels), dtype=self.classes.dtype))

@@ -36,17 +36,20 @@ def backtrack(
     0.5. Without `activations` every neuron is kept, so the paths depend on the weights alone.
     A weight of exactly 0 is no link.
     """
-    wet = weights[-1].T[outputs]
+    # Until activations tell the rows apart, each class is worked out once: row i is `which[i]`.
+    wet, which = weights[-1].T, outputs
     if activations is not None:
         wet = np.where(wet > 0, wet, -np.inf)
     successors: list[np.ndarray] = []
     for layer in reversed(range(len(weights) - 1)):
         through = wet[:, None, :] + np.where(weights[layer], weights[layer], -np.inf)
-        successors.insert(0, through.argmax(axis=2))
-        wet = np.take_along_axis(through, successors[0][..., None], axis=2)[..., 0]
+        heaviest = through.argmax(axis=2)
+        wet = np.take_along_axis(through, heaviest[..., None], axis=2)[..., 0]
+        successors.insert(0, heaviest[which])
         if activations is not None:
+            wet, which = wet[which], np.arange(len(outputs))
             wet = np.where((activations[layer] > ACTIVE) & (wet > 0), wet, -np.inf)
-    return Trace(wet, successors, outputs)
+    return Trace(wet[which], successors, outputs)
 
 
 def select_inputs(activation: np.ndarray, wet: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Literal
 
 from softcomp.core.checks import suggest
+from softcomp.data.marks import RELATIONS
 from softcomp.fuzzy.terms import TERMS, word_vector
 
 LEVELS = ("very low", "low", "fairly low", "medium", "fairly high", "high", "very high")
@@ -73,14 +74,7 @@ RUN_NAMES = {phrase.levels: text for text, phrase in WORDS.items()}
 
 _FIXED = WORDS | BLANKS | dict.fromkeys(("na", "n/a", "nan", "none", "null", "unknown"), MISSING)
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
-_SETS = {
-    "about": "about|around|approximately|~",
-    "less than": "less than|under|below|<",
-    "at most": "at most|<=|≤",
-    "greater than": "greater than|more than|over|above|>",
-    "at least": "at least|>=|≥",
-}
-_SET_PATTERNS = {name: re.compile(rf"(?:{starts}) ?({_NUMBER})") for name, starts in _SETS.items()}
+_SETS = {name: re.compile(rf"(?:{starts}) ?({_NUMBER})") for name, starts in RELATIONS.items()}
 _BETWEEN = re.compile(rf"(?:between |from )?({_NUMBER}) (?:and|to) ({_NUMBER})")
 
 
@@ -96,7 +90,7 @@ def parse(cell: str) -> Phrase | None:
         return _FIXED[text]
     if match := _BETWEEN.fullmatch(text):
         return Phrase("range", float(match[1]), float(match[2]))
-    for name, pattern in _SET_PATTERNS.items():
+    for name, pattern in _SETS.items():
         if match := pattern.fullmatch(text):
             return _one_sided(name, float(match[1]))
     return None

@@ -55,24 +55,38 @@ def chance_of_staying(memberships: np.ndarray) -> float:
     return float(min(np.mean(lead > 0), ndtr(lead.mean() / (lead.std() + 1e-12))))
 
 
-def deliberate(model: Model, evidence: Evidence, agreement: float) -> tuple[np.ndarray, int | None]:
-    """One row's memberships, and the feature to ask about, or None if the network has decided.
+def decisive_input(
+    inputs: np.ndarray, memberships: np.ndarray, missing: np.ndarray, agreement: float
+) -> int | None:
+    """The default way: the missing input neuron that best accounts for completions' differences.
 
-    With completions, it has decided once they agree. Until then it asks for the missing feature
-    that best accounts for their differences.
+    None once they agree. `inputs` and `memberships` have a row for each completion.
     """
-    owners = model.schema.owners
-    askable = evidence.askable[0, owners]
-    if not askable.any():
-        return model.memberships(evidence)[0], None
-    if not model.completes:
-        inputs = model.inputs(evidence)
-        neuron = uninformed_input(model.network, inputs[0], askable)
-        return model.network(inputs)[0], None if neuron is None else int(owners[neuron])
-    inputs = model.schema.encode(model.cases.complete(evidence)[0])
-    memberships = model.network(inputs)
-    if chance_of_staying(memberships) >= agreement:
-        return memberships.mean(axis=0), None
+    if not missing.any() or chance_of_staying(memberships) >= agreement:
+        return None
     # Rounded, so that cuts which part the same completions tie, whatever the order of the sums.
-    gains = spread_removed(inputs[:, askable], memberships).round(12)
-    return memberships.mean(axis=0), int(owners[askable][gains.argmax()])
+    gains = spread_removed(inputs[:, missing], memberships).round(12)
+    return int(np.flatnonzero(missing)[gains.argmax()])
+
+
+def deliberate(
+    model: Model, evidence: Evidence, agreement: float
+) -> list[tuple[np.ndarray, int | None]]:
+    """Each row's memberships, and the feature to ask about, or None if the network has decided."""
+    owners = model.schema.owners
+    askable = evidence.askable[:, owners]
+    if model.completes:
+        values, counts = model.cases.complete(evidence)
+        inputs, ends = model.schema.encode(values), np.cumsum(counts)[:-1]
+        outputs = np.split(model.network(inputs), ends)
+        rows = zip(np.split(inputs, ends), outputs, askable, strict=True)
+        neurons = [decisive_input(*row, agreement) for row in rows]
+        memberships = np.array([completions.mean(axis=0) for completions in outputs])
+    else:
+        inputs = model.inputs(evidence)
+        neurons = [
+            uninformed_input(model.network, *row) for row in zip(inputs, askable, strict=True)
+        ]
+        memberships = model.network(inputs)
+    columns = (None if neuron is None else int(owners[neuron]) for neuron in neurons)
+    return list(zip(memberships, columns, strict=True))

@@ -32,7 +32,7 @@ class RuleBase:
         """On held-out rows: `accuracy`, `agreement` with the network, and the share `covered`."""
         model, evidence = self._model, self._model.schema.read(X)
         labels, covered = self._decide(evidence)
-        answers = model.classes[model.memberships(evidence).argmax(axis=1)]
+        answers = model.classes[model.answers(evidence)]
         shares = accuracy_score(y, labels), np.mean(labels == answers), covered.mean()
         return pd.Series(shares, index=["accuracy", "agreement", "covered"])
 
@@ -66,9 +66,8 @@ def merge_rules(explainer: Explainer, max_rules: int, n_jobs: int | None) -> Rul
     rules = list({(rule.clauses, rule.label): rule for rule in local if rule.clauses}.values())
     if not rules:
         raise ValueError("No training row has a rule, so there is nothing to merge.")
-    misses = _misses(rules, Evidence.of(probes.rows))
-    positions = {label: i for i, label in enumerate(model.classes.tolist())}
-    agrees = np.array([positions[rule.label] for rule in rules])[:, None] == probes.labels
+    misses = _misses(rules, probes.evidence)
+    agrees = model.positions(rule.label for rule in rules)[:, None] == probes.labels
     credits = agrees.astype(np.int8) + (agrees & (misses == 0))
     least = np.full(len(probes.labels), np.inf, dtype=np.float32)
     earned, chosen = np.zeros(len(least), dtype=np.int8), Rules()
@@ -89,11 +88,10 @@ def _misses(rules: list[Rule], evidence: Evidence) -> np.ndarray:
     middles = (schema.ranks(evidence.low) + schema.ranks(evidence.high)) / 2
     gaps = {}
     for clause in {clause for rule in rules for clause in rule.clauses}:
-        j = clause.column
-        start, stop = schema.features[j].rank([clause.low, clause.high])
-        gap = (
-            np.maximum(start - middles[:, j], middles[:, j] - stop) if j in schema.numeric else 0.5
-        )
+        j, gap = clause.column, np.array(0.5)
+        if j in schema.numeric:
+            start, stop = schema.numeric[j].rank([clause.low, clause.high])
+            gap = np.maximum(start - middles[:, j], middles[:, j] - stop)
         holds = clause.holds(evidence.low[:, j], evidence.high[:, j])
         gaps[clause] = np.where(holds, 0, np.maximum(gap, 1e-3)).astype(np.float32)
     return np.array([sum(gaps[clause] for clause in rule.clauses) for rule in rules])

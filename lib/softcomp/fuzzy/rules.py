@@ -10,6 +10,10 @@ from softcomp.fuzzy import terms
 from softcomp.fuzzy.evidence import Evidence
 from softcomp.fuzzy.features import Clause
 from softcomp.fuzzy.model import Model
+from softcomp.fuzzy.tally import Tally
+
+#: HTML classes that stop Jupyter from typesetting what lies between two dollar signs.
+NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,14 +99,17 @@ class Rules(list[Rule]):
             return pd.DataFrame(columns=columns, dtype=float)
         model = self[0].model
         evidence = model.schema.read(X)
-        answers = model.classes[model.memberships(evidence).argmax(axis=1)]
-        measured = {}
-        for key, rule in {(rule.clauses, rule.label): rule for rule in self}.items():
-            covered, size = rule.holds(evidence), len(rule.clauses)
-            repeats = len({clause.column for clause in rule.clauses}) < size
-            fidelity = np.mean(answers[covered] == rule.label) if covered.any() else np.nan
-            measured[key] = (size, repeats, covered.mean(), fidelity) if size else (np.nan,) * 4
-        return pd.DataFrame([measured[r.clauses, r.label] for r in self], None, columns, float)
+        clauses: dict[Clause, int] = {}
+        table = np.full((len(self), max(1, *(len(rule.clauses) for rule in self))), -1)
+        for row, rule in zip(table, self, strict=True):
+            row[: len(rule.clauses)] = [clauses.setdefault(c, len(clauses)) for c in rule.clauses]
+        tally = Tally(list(clauses), evidence, model.answers(evidence), len(model.classes))
+        shares = tally.measure(table, model.positions(rule.label for rule in self))
+        sizes = (table >= 0).sum(axis=1)
+        repeats = [len({clause.column for clause in rule.clauses}) for rule in self] < sizes
+        measured = np.column_stack([sizes, repeats, *shares])
+        measured[sizes == 0] = np.nan
+        return pd.DataFrame(measured, columns=columns)
 
     def _repr_html_(self) -> str:
         return html_table(self.to_frame().drop(columns="label"))
@@ -111,4 +118,4 @@ class Rules(list[Rule]):
 def html_table(table: pd.DataFrame) -> str:
     """A table for Jupyter, with its text escaped and no clause cut short."""
     with pd.option_context("display.max_colwidth", None):
-        return table.to_html(max_rows=30, float_format="{:.2f}".format, escape=True)
+        return table.to_html(max_rows=30, float_format="{:.2f}".format, classes=NO_MATH)

@@ -1,9 +1,10 @@
 """A beam search for the widest rule on which the network keeps its answer (lesson 41).
 
 A set of probe rows is a row of bits, so a conjunction is an AND, and its size a population count.
+The kernels are plain loops, since each array expression would add about a second of compiling.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, types
@@ -13,27 +14,34 @@ BEAM = 8
 CLAUSE_COST = 0.9  # a rule with one more clause must cover about a tenth more to be preferred
 DOUBT = 2  # imagined counterexamples, so that a rule on a handful of probes is not called precise
 LEAST_PRECISION = 0.7  # below this, no rule is given
+MEMORY = 2**20  # words that one call may keep of the counts that it has made
+
+# The kernels allocate nothing, so their arrays need no reference counts (_nrt).
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_part = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
-def pack(flags: np.ndarray) -> np.ndarray:
-    """Booleans (..., a multiple of 64) as words of bits."""
-    return np.packbits(np.ascontiguousarray(flags), axis=-1).view(np.uint64)
+class Tables(NamedTuple):
+    """The probes as sets. The search is fastest if those of one class lie together."""
+
+    #: The probes that lie below each cut of a feature.
+    cuts: np.ndarray
+    #: Each clause's feature, lower cut and upper cut. So 27 runs of seven levels take six counts.
+    clauses: np.ndarray
+    #: The probes to which the network gives each class.
+    classes: np.ndarray
 
 
-@intrinsic
-def _ones(_: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+class _Memory(NamedTuple):
+    """A hash table of counts, since like rows try the same rules. A slot is a row of each array."""
+
+    labels: np.ndarray
+    covers: np.ndarray  # the probes that a rule covers
+    counts: np.ndarray  # for each cut, how many of those lie below it, and how many with the label
 
 
-@njit(cache=True, nogil=True)
 def search_rules(
-    holds: np.ndarray,
-    labels: np.ndarray,
-    clause_bits: np.ndarray,
-    clause_columns: np.ndarray,
-    class_bits: np.ndarray,
-    target: float,
-    max_clauses: int,
+    holds: np.ndarray, labels: np.ndarray, tables: Tables, target: float, max_clauses: int
 ) -> np.ndarray:
     """For each row, the clauses of its rule, padded with -1: shape (rows, max_clauses).
 
@@ -41,60 +49,147 @@ def search_rules(
     once, the one with the widest coverage at the `target` precision wins, or failing that the most
     precise.
     """
-    rules = np.full((len(labels), max_clauses), -1)
-    for row, label in enumerate(labels):
-        candidates = np.flatnonzero(holds[row])
-        _search(rules[row], candidates, clause_bits, clause_columns, class_bits[label], target)
+    (cuts, words), rules = tables.cuts.shape, np.full((len(labels), max_clauses), -1)
+    slots = max(1, min(MEMORY // (cuts + words), BEAM * rules.size))
+    covers, counts = np.zeros((slots, words), np.uint64), np.empty((slots, cuts, 2), np.int32)
+    memory = _Memory(np.full(slots, -1), covers, counts)
+    beams = np.empty((max_clauses + 1, BEAM, max_clauses), dtype=np.int64)
+    candidates = np.empty(holds.shape[1], dtype=np.int64)
+    _search(rules, holds, labels, tables, target, memory, beams, np.empty(BEAM), candidates)
     return rules
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, **_OPTIONS)
 def _search(
-    rule: np.ndarray,
-    candidates: np.ndarray,
-    clause_bits: np.ndarray,
-    clause_columns: np.ndarray,
-    agreeing: np.ndarray,
+    rules: np.ndarray,
+    holds: np.ndarray,
+    labels: np.ndarray,
+    tables: Tables,
     target: float,
+    memory: _Memory,
+    beams: np.ndarray,  # for each length, the rules to be extended
+    gains: np.ndarray,  # the promise of each rule in the next beam
+    candidates: np.ndarray,  # the clauses that are true of a row
 ) -> None:
-    words = len(agreeing)
-    prior = sum([_ones(word) for word in agreeing]) / (64 * words)
-    beam, covers = np.full((1, len(rule)), -1), ~np.zeros((1, words), dtype=np.uint64)
-    widest, sharpest, discount = 0.0, LEAST_PRECISION, 1.0
-    for depth in range(len(rule)):
-        gains, steps = np.zeros(BEAM), np.zeros((BEAM, 2), dtype=np.int64)
-        for parent in range(len(beam)):
-            cover, named = covers[parent], clause_columns[beam[parent, :depth]]
-            for clause in candidates:
-                if clause_columns[clause] in named:
-                    continue
-                size = hits = 0
-                for word in range(words):
-                    both = cover[word] & clause_bits[clause, word]
-                    size += _ones(both)
-                    hits += _ones(both & agreeing[word])
-                precision = hits / (size + DOUBT)
-                if precision >= target:
-                    better = hits * discount > widest
-                    widest = max(widest, hits * discount)
-                else:
-                    better = not widest and precision > sharpest
-                    sharpest = max(sharpest, precision)
-                    if precision > prior and hits * discount * CLAUSE_COST > widest:
-                        # Cubed, or the beam fills with wide rules that never become precise.
-                        _offer(gains, steps, hits * (precision - prior) ** 3, parent, clause)
-                if better:
-                    rule[:] = beam[parent]
-                    rule[depth] = clause
-        steps = steps[gains > 0]
-        beam, covers = beam[steps[:, 0]], covers[steps[:, 0]] & clause_bits[steps[:, 1]]
-        beam[:, depth] = steps[:, 1]
-        discount *= CLAUSE_COST
+    clauses = tables.clauses
+    for row in range(len(labels)):
+        agreeing, count, prior = tables.classes[labels[row]], 0, 0.0
+        start, stop = len(agreeing), 0
+        for word in range(len(agreeing)):
+            if agreeing[word]:
+                start, stop = min(start, word), word + 1
+                prior += _ones(agreeing[word]) / (64 * len(agreeing))
+        for clause in range(len(clauses)):
+            candidates[count] = clause
+            count += holds[row, clause]
+        parents, widest, sharpest, discount = 1, 0.0, LEAST_PRECISION, 1.0
+        for depth in range(rules.shape[1]):
+            gains[:] = 0.0
+            offers, least = 0, 0.0
+            for parent in range(parents):
+                rule = beams[depth, parent, :depth]
+                slot = _recall(rule, labels[row], tables, memory)
+                cover, counts = memory.covers[slot], memory.counts[slot]
+                for clause in candidates[:count]:
+                    lower, upper = np.uint64(clauses[clause, 1]), np.uint64(clauses[clause, 2])
+                    if counts[lower, 0] < 0:
+                        _count(counts[lower], cover, tables.cuts[lower], agreeing, start, stop)
+                    if counts[upper, 0] < 0:
+                        _count(counts[upper], cover, tables.cuts[upper], agreeing, start, stop)
+                    hits = counts[upper, 1] - counts[lower, 1]
+                    precision = hits / (counts[upper, 0] - counts[lower, 0] + DOUBT)
+                    # Cubed, or the beam fills with wide rules that never become precise.
+                    gain = hits * (precision - prior) ** 3
+                    if precision >= target:
+                        better, promising = hits * discount > widest, False
+                    else:
+                        better = not widest and precision > sharpest
+                        promising = gain > least and hits * discount * CLAUSE_COST > widest
+                    if not (better or promising) or _repeats(rule, clause, clauses):
+                        continue
+                    if better:
+                        _extend(rule, clause, rules[row])
+                        sharpest, widest = precision, hits * discount * (precision >= target)
+                    if promising and _is_new(gain, gains):
+                        worst = _weakest(gains)
+                        _extend(rule, clause, beams[depth + 1, worst])
+                        gains[worst] = gain
+                        offers, least = offers + 1, gains[_weakest(gains)]
+            parents, discount = min(offers, BEAM), discount * CLAUSE_COST
 
 
-@njit(cache=True, nogil=True)
-def _offer(gains: np.ndarray, steps: np.ndarray, gain: float, parent: int, clause: int) -> None:
-    """Put a step in place of the beam's worst. An equal gain is the same rule in another order."""
-    worst = gains.argmin()
-    if gain > gains[worst] and gain not in gains:
-        gains[worst], steps[worst, 0], steps[worst, 1] = gain, parent, clause
+@_part
+def _recall(rule: np.ndarray, label: int, tables: Tables, memory: _Memory) -> int:
+    """The slot of a rule and a label. Counts that it does not hold for them are -1."""
+    key = label
+    for clause in rule:  # a sum, as the order of the clauses makes no difference
+        key += 7919 * (clause + 1) ** 3
+    slot = key % len(memory.labels)
+    known, memory.labels[slot] = memory.labels[slot] == label, label
+    for word in range(tables.cuts.shape[1]):
+        cover = ~np.uint64(0)
+        for clause in rule:
+            lower, upper = tables.clauses[clause, 1], tables.clauses[clause, 2]
+            cover &= tables.cuts[upper, word] & ~tables.cuts[lower, word]
+        known &= memory.covers[slot, word] == cover
+        memory.covers[slot, word] = cover
+    if not known:
+        for cut in range(len(tables.cuts)):
+            memory.counts[slot, cut, 0] = -1
+    return slot
+
+
+@_part
+def _count(
+    pair: np.ndarray,
+    cover: np.ndarray,
+    cut: np.ndarray,
+    agreeing: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Count a cover's probes below a cut, and those that agree, which lie in words start:stop."""
+    size = hits = 0
+    for word in range(len(cover)):
+        size += _ones(cover[word] & cut[word])
+    for word in range(np.uint64(start), np.uint64(stop)):
+        hits += _ones(cover[word] & cut[word] & agreeing[word])
+    pair[0], pair[1] = size, hits
+
+
+@intrinsic
+def _ones(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@_part
+def _repeats(rule: np.ndarray, clause: int, clauses: np.ndarray) -> bool:
+    """Whether a rule names a clause's feature already."""
+    named = False
+    for other in rule:
+        named |= clauses[other, 0] == clauses[clause, 0]
+    return named
+
+
+@_part
+def _is_new(gain: float, gains: np.ndarray) -> bool:
+    """An equal gain is the same rule in another order."""
+    new = True
+    for other in gains:
+        new &= other != gain
+    return new
+
+
+@_part
+def _weakest(gains: np.ndarray) -> int:
+    weakest = 0
+    for place in range(len(gains)):
+        weakest = place if gains[place] < gains[weakest] else weakest
+    return weakest
+
+
+@_part
+def _extend(rule: np.ndarray, clause: int, longer: np.ndarray) -> None:
+    for place in range(len(rule)):
+        longer[place] = rule[place]
+    longer[len(rule)] = clause

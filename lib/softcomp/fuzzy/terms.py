@@ -4,7 +4,11 @@ Equations 17 and 21 are the paper's. The other formulas are the standard form of
 we could not check against the printed text.
 """
 
+from functools import cache
+
 import numpy as np
+from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from softcomp.core.checks import check_choice, check_count
@@ -31,8 +35,13 @@ _POWERS: dict[str, dict[str, tuple[float, ...]]] = {
 
 def pi(x: ArrayLike, centre: ArrayLike, radius: ArrayLike) -> np.ndarray:
     """π = 1 - 2t² up to t = 1/2, then 2(1 - t)² up to 1, then 0, for t = |x - centre| / radius."""
-    t = np.minimum(np.abs(np.subtract(x, centre)) / radius, 1.0)
-    return np.where(t <= 0.5, 1 - 2 * t**2, 2 * (1 - t) ** 2)
+    return _bell(np.asarray(np.abs(np.subtract(x, centre)) / radius))
+
+
+@register_jitable
+def _bell(t: np.ndarray) -> np.ndarray:
+    t = np.minimum(t, 1.0)
+    return (t <= 0.5) * (1 - 2 * t**2) + (t > 0.5) * 2 * (1 - t) ** 2
 
 
 def term_memberships(x: ArrayLike, low: ArrayLike = 0.0, high: ArrayLike = 1.0) -> np.ndarray:
@@ -40,8 +49,23 @@ def term_memberships(x: ArrayLike, low: ArrayLike = 0.0, high: ArrayLike = 1.0) 
 
     Values are clipped to that range, or an extremely high one would read as not high.
     """
-    position = np.asarray(np.subtract(x, low) / np.subtract(high, low)).clip(0, 1)
-    return pi(position[..., None], CENTRES, RADII)
+    positions = np.asarray(np.subtract(x, low) / np.subtract(high, low), dtype=float)
+    return memberships_at(positions.clip(0, 1))
+
+
+def memberships_at(positions: np.ndarray) -> np.ndarray:
+    """`term_memberships` of positions that lie from 0 to 1."""
+    memberships = np.empty((*positions.shape, len(TERMS)))
+    _fill_memberships(memberships.reshape(-1), positions.ravel())
+    return memberships
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _fill_memberships(memberships: np.ndarray, positions: np.ndarray) -> None:
+    for i in range(len(positions)):
+        x = positions[i]
+        for term in range(3):
+            memberships[3 * i + term] = _bell(abs(x - CENTRES[term]) / RADII[term])
 
 
 def word_vector(term: str, hedge: str = "") -> np.ndarray:
@@ -86,7 +110,13 @@ def nearest_hedges(inputs: np.ndarray) -> np.ndarray:
     return ((_HEDGED - inputs[..., None, None, :]) ** 2).sum(axis=-1).argmin(axis=-1)
 
 
-def _hedged_ranges() -> np.ndarray:
+@cache
+def hedged_ranges() -> np.ndarray:
+    """For each term and hedge, the positions from 0 to 1 that a rule words so.
+
+    There the term's neuron is active, and that hedge is the nearest. A hedge that only words earn
+    has the term's whole range.
+    """
     grid = np.linspace(-1e-4, 1 + 1e-4, 10_003)  # just past both ends, which leaves them open
     inputs = term_memberships(grid)
     hedges, ranges = nearest_hedges(inputs), np.empty((len(TERMS), len(HEDGES), 2))
@@ -95,11 +125,6 @@ def _hedged_ranges() -> np.ndarray:
         worded = active & (hedges[:, term] == hedge)
         ranges[term, hedge] = grid[worded if worded.any() else active][[0, -1]]
     return ranges
-
-
-#: For each term and hedge, the positions from 0 to 1 that a rule words so: the term's neuron is
-#: active, and that hedge is the nearest. A hedge that only words earn has the term's whole range.
-HEDGED_RANGES = _hedged_ranges()
 
 
 def class_memberships(
