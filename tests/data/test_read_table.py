@@ -72,6 +72,22 @@ def test_every_form_reads_as_the_clean_one(
     pd.testing.assert_frame_equal(data.read_table(tmp_path / "t.csv"), table)
 
 
+def test_a_wide_table_has_its_header_found_below_a_title_and_group_names(read):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 1000)).round(4)).add_prefix("g")
+    above = "Spectra\n\n" + ",".join(["left"] * 500 + ["right"] * 500) + "\n"
+    pd.testing.assert_frame_equal(read(above + table.to_csv(index=False)), table)
+
+
+def test_parquet_with_missing_values_in_every_kind_of_column(tmp_path):
+    kinds = {"count": "Int64", "size": "Float64", "site": "category", "lit": "boolean"}
+    rows = [(1, 0.5, "a", True), (None, None, None, None), (3, 1.5, "b", False)]
+    table = pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
+    table.to_parquet(tmp_path / "t.parquet")
+    found = data.read_table(tmp_path / "t.parquet")
+    assert found.isna().equals(table.isna())
+    assert found.dropna().to_numpy().tolist() == [list(rows[0]), list(rows[2])]
+
+
 def test_workbooks_and_parquet(tmp_path):
     table = example()
     with pd.ExcelWriter(tmp_path / "t.XLSX", engine="openpyxl") as writer:

@@ -48,6 +48,8 @@ def read_column(
     numerals: Numerals,
     time_format: str | None,
 ) -> Column:
+    if (plain := numerals.read_plain(cells)) is not None:
+        return _numbers(cells, plain)
     values, doubtful = numerals.read(cells, typed)
     is_number = ~np.isnan(values)
     if doubtful.any():

@@ -46,6 +46,7 @@ class Grid:
     width: int
     typed: np.ndarray
     delimiter: str = ""
+    has_quotes: bool = False
     notes: list[str] = field(default_factory=list)
 
     def row(self, index: int) -> list[str]:
@@ -75,15 +76,17 @@ def text_grid(path: Path, encoding: str | None) -> Grid:
         raise TableError(f"{_NOT_TEXT} ({error})") from error
     if re.search(r"[\x01-\x08]", text[:2000]):
         raise TableError(_NOT_TEXT)
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     delimiter = _delimiter(
         [line[0] for line in itertools.islice(re.finditer(r"(?m)^.*", text), 60)]
     )
     if delimiter == " ":  # columns that are lined up with spaces
         text = re.sub(r"(?m)^ +| +$| +(?= )", "", text)
-    if (separators := text.count(delimiter)) > MAX_CELLS:
+    if len(text) > MAX_CELLS and (separators := text.count(delimiter)) > MAX_CELLS:
         raise TableError(f"It has over {separators:,} cells, and the limit is {MAX_CELLS:,}.")
     grid = _grid(_split(text, delimiter), delimiter)
+    grid.has_quotes = '"' in text
     if used == "Windows-1252" and not text.isascii():
         grid.notes.append("The text was read as Windows-1252.")
     return grid
@@ -105,6 +108,8 @@ def _delimiter(lines: list[str]) -> str:
     if not candidates:
         lined_up = lines[1:] and all(re.search(r" [-+]?\d", row) for row in rows)
         return " " if lined_up else ","
+    if len(candidates) == 1:
+        return candidates[0]
     sniffer = csv.Sniffer()
     sniffer.preferred = candidates
     try:

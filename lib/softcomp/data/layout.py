@@ -14,6 +14,8 @@ from softcomp.data.marks import is_fuzzy, is_missing
 
 #: The header is among this many rows that are not empty.
 _TOP = 60
+#: Of a wider table, about this many evenly spaced columns show which row is the header.
+_SAMPLE = 200
 _FIGURES = re.compile(r"[-+−$€£]? ?[.,]?\d[\d.,:/' \u00a0\u202fT+Z-]*(e[-+]?\d+)?[%€]?", re.I)
 _UNIT = re.compile(
     r"[\[(].*[\])]|[^/]{0,4}/[^/]{1,5}|[°%-].?|deg.*|units?|sec\w*|min|hr|mph|bpm|years?|"
@@ -47,8 +49,9 @@ def find_table(grid: Grid) -> Layout:
     left_out = {"above the header": used[used < header].tolist()}
     if body.size > 1 and _is_units(grid.row(body[0])) and any(map(_is_value, grid.row(body[1]))):
         left_out["units"], body = [body[0]], body[1:]
-    left_out["a comment, a total or the header again"] = _asides(grid, header, body, filled)
-    body = np.setdiff1d(body, left_out["a comment, a total or the header again"])
+    asides = _asides(grid, header, body, filled)
+    left_out["a comment, a total or the header again"] = asides
+    body = body[~np.isin(body, asides)]
     if body.size == 0:
         raise TableError(f"It has a header in row {grid.rows[header]}, but no rows of data.")
     columns = np.flatnonzero(filled[header] | filled[body].any(axis=0))
@@ -80,7 +83,10 @@ def unique_names(names: list[str], notes: list[str]) -> list[str]:
 
 def _header(grid: Grid, top: np.ndarray, filled: np.ndarray) -> int:
     """The last full row of words before the figures start, or else the first full row."""
-    rows = {int(index): grid.row(index) for index in top}
+    in_use = np.flatnonzero(filled[top].any(axis=0))
+    sample = in_use[:: max(1, len(in_use) // _SAMPLE)]
+    texts = grid.cells.take((top[:, None] * grid.width + sample).ravel()).to_numpy(False)
+    rows = dict(zip(top.tolist(), texts.reshape(len(top), -1).tolist(), strict=True))
     counts = filled[top].sum(axis=1)
     width = np.percentile(counts, 75, method="higher")
     full = [int(i) for i, count in zip(top, counts, strict=True) if count >= max(0.6 * width, 1)]
@@ -100,11 +106,12 @@ def _header(grid: Grid, top: np.ndarray, filled: np.ndarray) -> int:
 
     header = full[0]
     for before, index in itertools.pairwise(full[:_TOP]):
-        if is_words(index) and not _is_units(rows[index]) and rows[index] != rows[header]:
-            details_above = width == 2 and index > before + 1  # "Operator,Kim", then an empty row
-            distinct = len({rows[index][column] for column in numeric}) == len(numeric) > 1
-            if details_above or (before == header and distinct):
-                header = index
+        row = rows[index]
+        details_above = width == 2 and index > before + 1  # "Operator,Kim", then an empty row
+        follows = before == header and len({row[c] for c in numeric}) == len(numeric) > 1
+        is_new = (details_above or follows) and row != rows[header]
+        if is_new and is_words(index) and not _is_units(row):
+            header = index
     if _is_data(rows[header], numeric, lower):
         raise TableError(
             f"Row {grid.rows[header]} holds numbers where the column names should be. "
@@ -164,6 +171,8 @@ def _check_alignment(grid: Grid, header: int, body: np.ndarray, filled: np.ndarr
             f"{grid.rows[header]} has names. Name every column, and put quotes around a value "
             f"that holds a {grid.delimiter!r}."
         )
+    if not grid.has_quotes:
+        return
     swallowed = rf"\n(?:[^\n]*{re.escape(grid.delimiter)}){{{min(max(named - 1, 1), 50)}}}"
     for cell in pc.indices_nonzero(pc.match_substring(grid.cells, "\n")).to_pylist():
         if re.search(swallowed, grid.cells[cell].as_py()):

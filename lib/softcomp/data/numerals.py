@@ -1,7 +1,6 @@
 """Numbers as people write them, with a decimal point or comma and marks between thousands."""
 
 import re
-from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ _OTHER = {".": ",", ",": "."}
 _GAPS = " '’"
 #: A mark that is not followed by three digits cannot stand between thousands.
 _EVIDENT = re.compile(r"([.,])(?:\d\d?|\d{4,}) ")
+_WORD = re.compile(r"(?i)[^-+.,\d ena]")
 _BLANKS = pa.array(["", "NA"], pa.large_string())
 
 
@@ -46,9 +46,8 @@ class Numerals:
 
     def read(self, cells: pa.Array, typed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's number, NaN where it has none, and which cells could be read in two ways."""
-        with suppress(pa.ArrowInvalid):
-            if (values := self._plain(cells)) is not None:
-                return values, np.zeros(len(cells), dtype=bool)
+        if not _matches(pc.unique(cells), r"(?i)\pN|inf").any():
+            return np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
         cells = _bare(cells)
         point, comma = _matches(cells, _pattern(".")), _matches(cells, _pattern(",")) & ~typed
         doubtful = point & comma & _matches(cells, "[.,]")
@@ -62,14 +61,21 @@ class Numerals:
             values[chosen] = pc.replace_substring(digits, mark, ".").cast(pa.float64())
         return values, doubtful
 
-    def _plain(self, cells: pa.Array) -> np.ndarray | None:
-        """The usual column, with one evident decimal mark or none, is read ten times faster."""
-        shown = set(_EVIDENT.findall(" ".join(cells[:20].to_pylist()) + " "))
+    def read_plain(self, cells: pa.Array) -> np.ndarray | None:
+        """Ten times faster, for the usual column: numbers and blanks, with an evident mark."""
+        start = " ".join(cells[:20].to_pylist()) + " "
+        if _WORD.search(start):  # Arrow is slow to fail
+            return None
+        shown = set(_EVIDENT.findall(start))
         if shown == {","} and not _holds(cells, "."):
             cells = pc.replace_substring(cells, ",", ".")
         elif shown != {"."} and _holds(cells, ".") and self._may_have_decimal_commas:
             return None
-        return np.array(pc.if_else(pc.is_in(cells, _BLANKS), None, cells).cast(pa.float64()))
+        try:
+            values = np.array(pc.if_else(pc.is_in(cells, _BLANKS), None, cells).cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        return None if np.isnan(values).all() else values
 
     def _mark(
         self, cells: pa.Array, point: np.ndarray, comma: np.ndarray, typed: np.ndarray

@@ -151,15 +151,13 @@ def _parquet(file: Path, decimal: str | None, time_format: str | None) -> Sheet:
     notes: list[str] = []
     names = layout.unique_names([str(name) for name in frame.columns], notes)
     for name, (_, series) in zip(names, frame.items(), strict=True):
-        if series.dtype.kind in "iuf" and series.notna().any():
-            values = (
-                series.to_numpy(float, na_value=np.nan) if series.hasnans else series.to_numpy()
-            )
+        values = series.to_numpy() if series.dtype.kind in "iuf" else None
+        if values is not None and not np.isnan(values).all():
             columns[name] = Column(kinds.NUMBERS, values)
         elif series.dtype.kind in "mM":
             columns[name] = Column(kinds.TIMES, series.array)
         else:
-            texts = series.astype(object).where(series.notna(), "").map(str).tolist()
+            texts = list(map(str, series.to_numpy(object, na_value="")))
             cells = pc.utf8_trim_whitespace(pa.array(texts, pa.large_string()))
             typed, numerals = np.zeros(len(rows), dtype=bool), Numerals(cells, "", decimal)
             columns[name] = read_column(cells, typed, rows, numerals, time_format)
