@@ -25,6 +25,12 @@ from softcomp.cli.processes import end_all
 MISTAKES = ("ValueError", "TableError")
 WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+KERNEL_ARGUMENTS = [
+    # A file in the user's folder must not stand in for a library of the same name.
+    "--InteractiveShellApp.ignore_cwd=True",
+    # Searching the libraries' objects for garbage would take a second as the kernel exits.
+    "--InteractiveShellApp.code_to_run=__import__('atexit').register(__import__('gc').freeze);",
+]
 
 
 class OwnKernel(AsyncKernelManager):
@@ -61,8 +67,7 @@ class Execution:
                 None,
                 kernel_name="python3",
                 kernel_manager_class=OwnKernel,
-                # A file in the user's folder must not stand in for a library of the same name.
-                extra_arguments=["--InteractiveShellApp.ignore_cwd=True"],
+                extra_arguments=KERNEL_ARGUMENTS,
                 execution_timeout=timeout,
                 progress_bar=False,
                 record_timing=False,
