@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from joblib import Parallel, delayed
 from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -59,6 +60,13 @@ def test_any_classifier_and_scorer_score_as_in_scikit_learn(make, table, estimat
     model = estimator or evolve.LazyForestClassifier(n_trees=15, random_state=0)
     scores = cross_val_score(model, selector.transform(X), y, cv=cv, scoring=scoring)
     assert selector.fitness_ == pytest.approx(scores.mean())
+
+
+def test_a_frozen_classifier_is_scored_as_it_stands(table):
+    X, y = table
+    frozen = FrozenEstimator(GaussianNB().fit(X[["a"]].to_numpy(), y))
+    selector = evolve.ForwardSelector(estimator=frozen, max_features=1, size_penalty=0, n_jobs=1)
+    assert selector.fit(X, y).fitness_ == pytest.approx(frozen.score(selector.transform(X), y))
 
 
 @pytest.mark.parametrize("estimator", [None, ExtraTreeClassifier()])

@@ -51,7 +51,8 @@ def seeded(estimator: Any, seed: int) -> Any:
     estimator = clone(estimator)
     settings = estimator.get_params()
     unset = [key for key in settings if key.endswith("random_state") and settings[key] is None]
-    return estimator.set_params(**dict.fromkeys(unset, seed % 2**32))
+    estimator.set_params(**dict.fromkeys(unset, seed % 2**32))  # a FrozenEstimator returns None
+    return estimator
 
 
 class Evaluator:
