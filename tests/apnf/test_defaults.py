@@ -5,18 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.apnf_quality import OUR_STARTS
 from softcomp import apnf
 from softcomp.apnf import PID, Plant
 
-STARTS = {
-    "dead_time": (2, 0.5, 0),
-    "fourth_order": (0.3, 0.2, 0),
-    "oscillator": (3, 2, 2),
-    "dc_motor": (100, 200, 10),
-    "time_varying": (0.2, 0.3, 0),
-    "rational": (0.3, 0.1, 0),
-    "cubic": (0.1, 0.1, 0),
-}
 SQUARE = np.repeat([1.0, 0] * 4, 500)
 
 
@@ -32,7 +24,7 @@ def ratio(plant, pid, reference, **conditions):
 @pytest.mark.parametrize("name", apnf.PLANTS)
 def test_it_does_no_harm_on_our_plants(name, conditions):
     plant = Plant.named(name)
-    assert ratio(plant, PID(*STARTS[name], dt=plant.dt), SQUARE, **conditions) <= 1.1
+    assert ratio(plant, PID(*OUR_STARTS[name], dt=plant.dt), SQUARE, **conditions) <= 1.1
 
 
 @given(st.floats(0.3, 10), st.floats(0.2, 1), st.floats(0.3, 4), st.sampled_from([-300, 0.02, 1]))

@@ -24,6 +24,8 @@ VALIDATIONS = {"cross_validation": "number_of_folds", "x_validation": "number_of
 FORESTS = {"parallel_random_forest": (100, 10), "random_forest": (10, 20)}
 #: Operators that are part of any cross-validation or that change no result.
 PLUMBING = {"apply_model", "performance", "performance_classification", "log", "subprocess"}
+#: Values of `main_criterion` that mean accuracy.
+BY_ACCURACY = {"first", "accuracy", "0"}
 #: Keys that only shape RapidMiner's display or execution, or that count only under another key.
 INERT = {
     "normalize_weights", "plot_generations", "constraint_draw_range", "draw_dominated_points",
@@ -199,7 +201,7 @@ def _fitness_settings(inner: list[Element]) -> tuple[dict[str, Any], list[str]]:
     settings: dict[str, Any] = {}
     unhonoured = []
     for operator in inner:
-        kind, parameters = _kind(operator), _Parameters(operator)
+        kind, owner, parameters = _kind(operator), _title(operator), _Parameters(operator)
         if kind in VALIDATIONS and "cv" not in settings:
             settings["cv"] = parameters.take(VALIDATIONS[kind], int, 10)
             check_count(VALIDATIONS[kind], settings["cv"], minimum=2)
@@ -209,22 +211,14 @@ def _fitness_settings(inner: list[Element]) -> tuple[dict[str, Any], list[str]]:
             check_count("number_of_trees", settings["n_trees"])
             depth = parameters.take("maximal_depth", int, FORESTS[kind][1])
             settings["max_depth"] = depth if depth > 0 else None
-            if (criterion := parameters.take("criterion", str, "gain_ratio")) not in (
-                "gini_index",
-                "2",
-            ):
-                unhonoured.append(
-                    f"criterion = {criterion} of {parameters.owner}: we split by Gini"
-                )
+            criterion = parameters.take("criterion", str, "gain_ratio")
+            if criterion not in ("gini_index", "2"):
+                unhonoured.append(f"criterion = {criterion} of {owner}: we split by Gini")
             unhonoured += parameters.unhonoured()
         elif kind not in PLUMBING:
-            unhonoured.append(f"{parameters.owner}: the fitness is a forest's accuracy")
-        elif (main := parameters.take("main_criterion", str, "first")) not in (
-            "first",
-            "accuracy",
-            "0",
-        ):
-            unhonoured.append(f"main_criterion = {main} of {parameters.owner}: pass scoring=")
+            unhonoured.append(f"{owner}: the fitness is a forest's accuracy")
+        elif (main := parameters.take("main_criterion", str, "0")) not in BY_ACCURACY:
+            unhonoured.append(f"main_criterion = {main} of {owner}: pass scoring=")
     if "cv" not in settings:
         unhonoured.append("the absence of a cross-validation: five folds are used")
     return settings, unhonoured

@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 from numbers import Integral
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -86,29 +85,25 @@ def _step(ax: Axes, x: float, y: float, title: str, detail: str, colour: str, wi
     ax.text(x, y - 0.14, detail, ha="center", va="center", size="small")
 
 
-def _arrow(ax: Axes, *path: tuple[float, float], **style: Any) -> None:
+def _heading(ax: Axes, x: float, y: float, title: str, colour: str) -> None:
+    ax.text(x, y, title, weight="bold", color=colour, va="center")
+
+
+def _arrow(ax: Axes, *path: tuple[float, float]) -> None:
     """An arrow along `path`, with its head at the last point."""
     ax.plot(*zip(*path[:-1], strict=True), color=palette.INK, lw=1.2, solid_capstyle="projecting")
     head = {"arrowstyle": "-|>", "color": palette.INK, "lw": 1.2, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", path[-1], path[-2], arrowprops=head | style)
+    ax.annotate("", path[-1], path[-2], arrowprops=head)
 
 
 def process(selector: EvolutionarySelector, ax: Axes | None = None) -> Axes:
     """Figure 2: the search around a cross-validated classifier, with a fitted run's numbers."""
     ax = axes(ax, (10, 4.6))
-    m, width = selector.n_features_in_, 1.2
     shown = {setting: _shown(selector, setting) for setting in selector.get_params(deep=False)}
     _box(ax, 5, 2.25, 7.4, 4.4, palette.BLUE, 0.03)
-    ax.text(
-        1.45,
-        4.22,
-        "Optimize Selection (Evolutionary)",
-        weight="bold",
-        color=palette.BLUE,
-        va="center",
-    )
+    _heading(ax, 1.45, 4.22, "Optimize Selection (Evolutionary)", palette.BLUE)
     steps = {
-        "Table": f"{m} features\nand a label",
+        "Table": f"{selector.n_features_in_} features\nand a label",
         "Initialise": f"{shown['population_size']} subsets\np: {shown['p_initialize']}",
         "Cross over": f"{shown['crossover']}\np: {shown['p_crossover']}",
         "Mutate": f"a copy of each\np: {shown['p_mutation']}",
@@ -117,36 +112,17 @@ def process(selector: EvolutionarySelector, ax: Axes | None = None) -> Axes:
         "Best ever": f"{selector.support_.sum()} features\nfitness {selector.fitness_:.3f}",
     }
     centres = [0.55, 2.06, 3.53, 5, 6.47, 7.94, 9.45]
+    widths = {x: 1.2 if 1 < x < 9 else 1.1 for x in centres}
     for x, (title, detail) in zip(centres, steps.items(), strict=True):
-        inside = 1 < x < 9
-        _step(
-            ax,
-            x,
-            2.9,
-            title,
-            detail,
-            palette.BLUE if inside else palette.GREY,
-            width - 0.1 * (not inside),
-        )
+        _step(ax, x, 2.9, title, detail, palette.BLUE if 1 < x < 9 else palette.GREY, widths[x])
     for start, end in pairwise(centres):
-        _arrow(
-            ax,
-            (start + width / 2 - 0.05 * (start < 1), 2.9),
-            (end - width / 2 + 0.05 * (end > 9), 2.9),
-        )
+        _arrow(ax, (start + widths[start] / 2, 2.9), (end - widths[end] / 2, 2.9))
     _arrow(ax, (7.94, 3.35), (7.94, 3.65), (3.53, 3.65), (3.53, 3.35))
     ran = f"next generation: {len(selector.history_)} ran, stopped by {selector.stopped_}"
     ax.text(5.73, 3.72, ran, ha="center", va="bottom", size="small")
 
     _box(ax, 5.35, 1, 6.3, 1.55, palette.GREEN, 0.04)
-    ax.text(
-        2.35,
-        1.56,
-        f"Cross Validation ({shown['cv']} folds)",
-        weight="bold",
-        color=palette.GREEN,
-        va="center",
-    )
+    _heading(ax, 2.35, 1.56, f"Cross Validation ({shown['cv']} folds)", palette.GREEN)
     learner = "Random Forest" if selector.estimator is None else type(selector.estimator).__name__
     trees = f"{selector.n_trees} trees on the\n" if selector.estimator is None else "on the\n"
     inner = {

@@ -16,14 +16,10 @@ from softcomp.evolve.simulation import INFORMATIVE
 def cohort(table: pd.DataFrame) -> Figure:
     """Two features of `simulate_cohort` that tell the load, and the pair that tells the kind."""
     figure, panels = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")
+    load, kind = "load " + table["state"].str[1], "kind " + table["state"].str[0]
     views = (
-        ("Useful one by one", "load " + table["state"].str[1], INFORMATIVE[:2], palette.CYCLE),
-        (
-            "Useful only together",
-            "kind " + table["state"].str[0],
-            INFORMATIVE[4:],
-            palette.CYCLE[4:],
-        ),
+        ("Useful one by one", load, INFORMATIVE[:2], palette.CYCLE),
+        ("Useful only together", kind, INFORMATIVE[4:], palette.CYCLE[4:]),
     )
     for ax, (title, levels, (x, y), colours) in zip(panels, views, strict=True):
         for (level, rows), colour in zip(table.groupby(levels), colours, strict=False):

@@ -58,26 +58,19 @@ def generation(selector: EvolutionarySelector, number: int = 1) -> Figure:
     return figure
 
 
+def _subsets(ax: Axes, x: ArrayLike, y: ArrayLike, size: float, label: str) -> None:
+    ax.scatter(x, y, size, palette.GREY, alpha=0.35, lw=0, label=label)
+
+
 def history(
     selector: EvolutionarySelector, ax: Axes | None = None, colour: str = palette.BLUE
 ) -> Axes:
     """Each member's fitness by generation, with the pool's mean and the best so far."""
     ax, members, steps = axes(ax), selector.members_, selector.history_
-    ax.scatter(
-        members["generation"],
-        members["fitness"],
-        14,
-        palette.GREY,
-        alpha=0.35,
-        lw=0,
-        label="a subset",
-    )
-    ax.plot(
-        steps["generation"], steps["mean_fitness"], "--", color=colour, label="mean of the pool"
-    )
-    ax.plot(
-        steps["generation"], steps["best_so_far"], "o-", color=colour, ms=4, label="best so far"
-    )
+    _subsets(ax, members["generation"], members["fitness"], 14, "a subset")
+    numbers = steps["generation"]
+    ax.plot(numbers, steps["mean_fitness"], "--", color=colour, label="mean of the pool")
+    ax.plot(numbers, steps["best_so_far"], "o-", color=colour, ms=4, label="best so far")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="generation", ylabel="fitness (optimistic)")
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, columnspacing=1)
@@ -92,19 +85,10 @@ def copies(
     order, error = np.argsort(fitness, kind="stable"), drawn.std(axis=0, ddof=1) / len(drawn) ** 0.5
     ax.axhline(drawn.mean(), color=palette.GREY, ls=":", lw=1.2, label="if fitness were ignored")
     if expected is not None:
-        ax.plot(
-            fitness[order], np.asarray(expected)[order], color=palette.INK, lw=1.2, label="expected"
-        )
-    ax.errorbar(
-        fitness,
-        drawn.mean(axis=0),
-        1.96 * error,
-        fmt="o",
-        color=palette.BLUE,
-        ms=5,
-        lw=1.2,
-        label="observed",
-    )
+        expected = np.asarray(expected)[order]
+        ax.plot(fitness[order], expected, color=palette.INK, lw=1.2, label="expected")
+    mean, half = drawn.mean(axis=0), 1.96 * error
+    ax.errorbar(fitness, mean, half, fmt="o", color=palette.BLUE, ms=5, lw=1.2, label="observed")
     ax.set(xlabel="fitness", ylabel="mean copies")
     ax.legend(loc="upper left")
     return ax
@@ -113,23 +97,9 @@ def copies(
 def front(selector: WrapperSelector, ax: Axes | None = None) -> Axes:
     """Score against size for every subset that was tried, and the front of the best."""
     ax, tried, best = axes(ax), selector.evaluations_, selector.front_
-    ax.scatter(
-        tried["n_features"],
-        tried["search_score"],
-        12,
-        palette.GREY,
-        alpha=0.35,
-        lw=0,
-        label="a subset tried",
-    )
-    ax.step(
-        best["n_features"],
-        best["search_score"],
-        "o-",
-        where="post",
-        color=palette.GREEN,
-        label="front",
-    )
+    _subsets(ax, tried["n_features"], tried["search_score"], 12, "a subset tried")
+    sizes, scores = best["n_features"], best["search_score"]
+    ax.step(sizes, scores, "o-", where="post", color=palette.GREEN, label="front")
     ax.set_xscale("log", base=2)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.set(xlabel="features", ylabel="score in the search (optimistic)")
