@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
+from softcomp.fuzzy.compiling import kernel
 from softcomp.fuzzy.evidence import Evidence, Schema
 
 MAX_CASES = 2048  # training rows that a fitted model remembers
@@ -119,7 +119,7 @@ def _stratified_order(labels: np.ndarray, rng: np.random.Generator) -> np.ndarra
     return np.argsort(places, kind="stable")
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find_nearest(
     nearest: np.ndarray,
     counts: np.ndarray,

@@ -224,7 +224,8 @@ def _numbers(column: pd.Series) -> np.ndarray:
     """The cells that are numbers, with NaN elsewhere."""
     if column.dtype.kind in "mMc":
         raise TypeError(f"Column {column.name!r} holds {column.dtype}: convert it to real numbers.")
-    return pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    numbers = column if _is_number(column.dtype) else pd.to_numeric(column, errors="coerce")
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
 
 
 def _numeric_cells(column: pd.Series) -> Cells:
@@ -257,10 +258,10 @@ def _category_cells(column: pd.Series, categories: tuple[str, ...]) -> Cells:
 
 def _holds_categories(column: pd.Series) -> bool:
     """Whether a training column names categories, and is not numeric with some typing errors."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or types.infer_dtype(column) == "boolean":
-        return column.notna().any()
     if _is_number(column.dtype):
         return False
+    if isinstance(column.dtype, pd.CategoricalDtype) or types.infer_dtype(column) == "boolean":
+        return column.notna().any()
     is_number = ~np.isnan(_numbers(column))
     quantities, words, strays = int(is_number.sum()), 0, {}
     for text, rows in _texts(column, ~is_number):

@@ -8,11 +8,8 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
-# With NumPy's error model a division has no test for zero, and with free order a sum has no
-# chain, so that these loops can use SIMD.
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+from softcomp.fuzzy.compiling import part, summing_kernel
 
 
 class Parameters:
@@ -22,8 +19,8 @@ class Parameters:
         shapes = [*((m, n) for n, m in pairwise(sizes)), *((m,) for m in sizes[1:])]
         ends = np.cumsum([math.prod(shape) for shape in shapes])
         self.flat = np.zeros(ends[-1])
-        parts = np.split(self.flat, ends[:-1])
-        views = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+        pieces = np.split(self.flat, ends[:-1])
+        views = [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
         self.weights, self.biases = views[: len(sizes) - 1], views[len(sizes) - 1 :]
 
 
@@ -46,8 +43,8 @@ def backpropagate(
         layers.append(net)
         net = weights @ net
     if competitive:
-        error, delta = _cross_entropy(net, now.biases[-1], targets), net
-        slope.biases[-1] += delta.sum(axis=1)
+        scratch = np.empty((2, net.shape[1]))
+        error, delta = _cross_entropy(net, now.biases[-1], targets, slope.biases[-1], scratch), net
     else:
         sigmoid(net, now.biases[-1], 0.0)
         miss = net - targets
@@ -61,7 +58,7 @@ def backpropagate(
     return float(error)
 
 
-@_kernel
+@part
 def _exp(x: float) -> tuple[float, float]:
     """exp(x) as a numerator and a denominator, right to 13 digits or more for |x| up to 600.
 
@@ -76,7 +73,7 @@ def _exp(x: float) -> tuple[float, float]:
     return np.int64((np.int32(k) + 1023) << 52).view(np.float64) * (even + odd), even - odd
 
 
-@_kernel
+@summing_kernel
 def sigmoid(net: np.ndarray, biases: np.ndarray, offset: float) -> None:
     """Replace each net input z by 1 / (1 + exp(-z - bias)) - offset."""
     for i in range(len(net)):
@@ -86,7 +83,7 @@ def sigmoid(net: np.ndarray, biases: np.ndarray, offset: float) -> None:
             net[i, j] = below / (below + above) - offset
 
 
-@_kernel
+@summing_kernel
 def _through_sigmoid(
     delta: np.ndarray, passed_on: np.ndarray, offset: float, bias_slopes: np.ndarray
 ) -> None:
@@ -100,11 +97,16 @@ def _through_sigmoid(
         bias_slopes[i] += total
 
 
-@_kernel
-def _cross_entropy(net: np.ndarray, biases: np.ndarray, targets: np.ndarray) -> float:
-    """-Σ target log softmax(net + bias). Replaces `net` by that error's gradient."""
-    classes, rows = net.shape
-    error, top, total = 0.0, np.empty(rows), np.empty(rows)
+@summing_kernel
+def _cross_entropy(
+    net: np.ndarray,
+    biases: np.ndarray,
+    targets: np.ndarray,
+    bias_slopes: np.ndarray,
+    scratch: np.ndarray,
+) -> float:
+    """-Σ target log softmax(net + bias). Turns `net` into deltas, and adds up the bias slopes."""
+    (classes, rows), error, top, total = net.shape, 0.0, scratch[0], scratch[1]
     for j in range(rows):
         top[j], total[j] = -np.inf, 0.0
     for k in range(classes):
@@ -119,8 +121,11 @@ def _cross_entropy(net: np.ndarray, biases: np.ndarray, targets: np.ndarray) -> 
             net[k, j] = above / below
             total[j] += net[k, j]
     for k in range(classes):
+        slope = 0.0
         for j in range(rows):
             net[k, j] = net[k, j] / total[j] - targets[k, j]
+            slope += net[k, j]
+        bias_slopes[k] += slope
     for j in range(rows):
         error += math.log(total[j])
     return error

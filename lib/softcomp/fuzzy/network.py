@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 from softcomp.core.progress import progress
 from softcomp.fuzzy.gradient import Parameters, backpropagate, sigmoid
 
-BLOCK = 1000  # rows of a gradient pass. It fits the cache, where a power of two would collide
+BLOCK = 2000  # rows of a gradient pass. It fits the cache, where a power of two would collide
 LEAST_SPREAD = 0.1  # standardising may not blow up an input that is nearly constant
 _THREADS = ThreadpoolController()
 

@@ -1,7 +1,8 @@
 """Interpolating every column of a table in one call, each along its own curve."""
 
 import numpy as np
-from numba import njit
+
+from softcomp.fuzzy.compiling import kernel
 
 BLOCK = 512  # rows whose columns are walked together, and stay in the cache meanwhile
 
@@ -23,20 +24,22 @@ class Scales:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Shape (rows, columns) -> (rows, columns)."""
         result = np.array(values, dtype=float, order="C")
-        _interpolate(result, self._starts, self._knots, self._heights, self._slopes)
+        scratch = np.empty(BLOCK), *np.empty((2, BLOCK), dtype=np.uint64)
+        _interpolate(result, self._starts, self._knots, self._heights, self._slopes, *scratch)
         return result
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _interpolate(
     values: np.ndarray,
     starts: np.ndarray,
     knots: np.ndarray,
     heights: np.ndarray,
     slopes: np.ndarray,
+    xs: np.ndarray,  # a block's values in one column, without repeats
+    below: np.ndarray,  # the last knot at or below each of those
+    runs: np.ndarray,  # which of them each row holds
 ) -> None:
-    xs, below = np.empty(BLOCK), np.empty(BLOCK, dtype=np.uint64)
-    runs = np.empty(BLOCK, dtype=np.uint64)
     for top in range(0, len(values), BLOCK):
         block = values[top : top + BLOCK]
         for j in range(values.shape[1]):

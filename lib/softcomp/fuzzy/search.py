@@ -7,18 +7,16 @@ The kernels are plain loops, since each array expression would add about a secon
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
+
+from softcomp.fuzzy.compiling import kernel, part
 
 BEAM = 8
 CLAUSE_COST = 0.9  # a rule with one more clause must cover about a tenth more to be preferred
 DOUBT = 2  # imagined counterexamples, so that a rule on a handful of probes is not called precise
 LEAST_PRECISION = 0.7  # below this, no rule is given
 MEMORY = 2**20  # words that one call may keep of the counts that it has made
-
-# The kernels allocate nothing, so their arrays need no reference counts (_nrt).
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-_part = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
 class Tables(NamedTuple):
@@ -36,6 +34,7 @@ class _Memory(NamedTuple):
     """A hash table of counts, since like rows try the same rules. A slot is a row of each array."""
 
     labels: np.ndarray
+    rules: np.ndarray  # padded with -1
     covers: np.ndarray  # the probes that a rule covers
     counts: np.ndarray  # for each cut, how many of those lie below it, and how many with the label
 
@@ -51,15 +50,15 @@ def search_rules(
     """
     (cuts, words), rules = tables.cuts.shape, np.full((len(labels), max_clauses), -1)
     slots = max(1, min(MEMORY // (cuts + words), BEAM * rules.size))
-    covers, counts = np.zeros((slots, words), np.uint64), np.empty((slots, cuts, 2), np.int32)
-    memory = _Memory(np.full(slots, -1), covers, counts)
+    covers, counts = np.empty((slots, words), np.uint64), np.empty((slots, cuts, 2), np.int32)
+    memory = _Memory(np.full(slots, -1), np.empty((slots, max_clauses), np.int64), covers, counts)
     beams = np.empty((max_clauses + 1, BEAM, max_clauses), dtype=np.int64)
     candidates = np.empty(holds.shape[1], dtype=np.int64)
     _search(rules, holds, labels, tables, target, memory, beams, np.empty(BEAM), candidates)
     return rules
 
 
-@njit(cache=True, nogil=True, **_OPTIONS)
+@kernel
 def _search(
     rules: np.ndarray,
     holds: np.ndarray,
@@ -118,28 +117,36 @@ def _search(
             parents, discount = min(offers, BEAM), discount * CLAUSE_COST
 
 
-@_part
+@part
 def _recall(rule: np.ndarray, label: int, tables: Tables, memory: _Memory) -> int:
     """The slot of a rule and a label. Counts that it does not hold for them are -1."""
     key = label
     for clause in rule:  # a sum, as the order of the clauses makes no difference
         key += 7919 * (clause + 1) ** 3
     slot = key % len(memory.labels)
-    known, memory.labels[slot] = memory.labels[slot] == label, label
-    for word in range(tables.cuts.shape[1]):
-        cover = ~np.uint64(0)
+    kept, cover = memory.rules[slot], memory.covers[slot]
+    if memory.labels[slot] == label and kept[len(rule)] == -1:
+        shared = 0
         for clause in rule:
-            lower, upper = tables.clauses[clause, 1], tables.clauses[clause, 2]
-            cover &= tables.cuts[upper, word] & ~tables.cuts[lower, word]
-        known &= memory.covers[slot, word] == cover
-        memory.covers[slot, word] = cover
-    if not known:
-        for cut in range(len(tables.cuts)):
-            memory.counts[slot, cut, 0] = -1
+            for place in range(len(rule)):
+                shared += kept[place] == clause
+        if shared == len(rule):
+            return slot
+    memory.labels[slot] = label
+    for place in range(len(kept)):
+        kept[place] = rule[place] if place < len(rule) else -1
+    for word in range(len(cover)):
+        cover[word] = ~np.uint64(0)
+    for clause in rule:
+        lower, upper = tables.clauses[clause, 1], tables.clauses[clause, 2]
+        for word in range(len(cover)):
+            cover[word] &= tables.cuts[upper, word] & ~tables.cuts[lower, word]
+    for cut in range(len(tables.cuts)):
+        memory.counts[slot, cut, 0] = -1
     return slot
 
 
-@_part
+@part
 def _count(
     pair: np.ndarray,
     cover: np.ndarray,
@@ -162,7 +169,7 @@ def _ones(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@_part
+@part
 def _repeats(rule: np.ndarray, clause: int, clauses: np.ndarray) -> bool:
     """Whether a rule names a clause's feature already."""
     named = False
@@ -171,7 +178,7 @@ def _repeats(rule: np.ndarray, clause: int, clauses: np.ndarray) -> bool:
     return named
 
 
-@_part
+@part
 def _is_new(gain: float, gains: np.ndarray) -> bool:
     """An equal gain is the same rule in another order."""
     new = True
@@ -180,7 +187,7 @@ def _is_new(gain: float, gains: np.ndarray) -> bool:
     return new
 
 
-@_part
+@part
 def _weakest(gains: np.ndarray) -> int:
     weakest = 0
     for place in range(len(gains)):
@@ -188,7 +195,7 @@ def _weakest(gains: np.ndarray) -> int:
     return weakest
 
 
-@_part
+@part
 def _extend(rule: np.ndarray, clause: int, longer: np.ndarray) -> None:
     for place in range(len(rule)):
         longer[place] = rule[place]

@@ -7,11 +7,11 @@ we could not check against the printed text.
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from softcomp.core.checks import check_choice, check_count
+from softcomp.fuzzy.compiling import kernel
 
 TERMS = ("low", "medium", "high")
 HEDGES = ("", "very", "more or less", "not")
@@ -60,7 +60,7 @@ def memberships_at(positions: np.ndarray) -> np.ndarray:
     return memberships
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _fill_memberships(memberships: np.ndarray, positions: np.ndarray) -> None:
     for i in range(len(positions)):
         x = positions[i]
