@@ -1,10 +1,13 @@
+import copy
 import pickle
+import re
 
 import control
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from numpy.lib.recfunctions import repack_fields
 from sklearn.base import clone
 
 from softcomp import apnf
@@ -71,6 +74,17 @@ def test_a_pickled_controller_carries_on():
     controller = APNFController(dt=0.1)
     controller(1, 0)
     assert pickle.loads(pickle.dumps(controller))(1, 0.2) == controller(1, 0.2)
+
+
+def test_a_pickled_memory_is_read_by_name_whatever_its_layout():
+    controller = APNFController(dt=0.1)
+    for measurement in np.linspace(0, 0.8, 30):
+        controller(1, measurement)
+    stored, memory = copy.copy(controller), controller._bank
+    names = [name for name in memory.dtype.names[::-1] if not re.fullmatch(r"(g|step)\d", name)]
+    vars(stored)["_bank"] = repack_fields(memory[names])
+    loaded = pickle.loads(pickle.dumps(stored))
+    assert [loaded(1, y) for y in (0.9, 1.1)] == [controller(1, y) for y in (0.9, 1.1)]
 
 
 def test_a_bad_setpoint_is_refused_and_a_divergence_is_named():

@@ -105,6 +105,11 @@ class Controller:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_respond"}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_bank" in state:
+            vars(self)["_bank"] = bank.restored(state["_bank"])
+
     def _read(self, field: str) -> float:
         return float(self._bank[field][0, 0])
 

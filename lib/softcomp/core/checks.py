@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from pathlib import Path
 
+_REAL = (float, int, Real)  # in this order, since the test for Real alone is slow
+
 
 def suggest(name: object, valid: Iterable[object]) -> str:
     """A sentence that offers the valid name nearest to a wrong one."""
@@ -42,7 +44,7 @@ def check_number(
     setting: str, value: object, low: float = -math.inf, high: float = math.inf
 ) -> None:
     """Refuse anything but a finite number from `low` to `high`, both included."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, _REAL) or not math.isfinite(value):
         raise ValueError(f"{setting} must be a finite number, not {value!r}.")
     if not low <= float(value) <= high:
         limits = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"

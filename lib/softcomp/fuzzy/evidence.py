@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -79,9 +80,15 @@ class Schema:
         #: The feature that each input neuron belongs to.
         self.owners = np.repeat(range(len(names)), [len(f.neurons) for f in self.features])
         self.numeric = {j: f for j, f in enumerate(self.features) if isinstance(f, Numeric)}
-        #: Takes values of shape (rows, features) to the scale by which rows are compared.
-        self.ranks = Scales([(f.knots, f.ranks) for f in self.features])
-        self._positions = Scales([(f.knots, f.positions) for f in self.numeric.values()])
+
+    @cached_property
+    def ranks(self) -> Scales:
+        """Takes values of shape (rows, features) to the scale by which rows are compared."""
+        return Scales([(f.knots, f.ranks) for f in self.features])
+
+    @cached_property
+    def _positions(self) -> Scales:
+        return Scales([(f.knots, f.positions) for f in self.numeric.values()])
 
     def column(self, name: Hashable) -> int:
         """The position of a feature, whatever the letter case and spacing of its name."""

@@ -32,7 +32,7 @@ class Probes:
         rows = model.cases.probes(PROBES, rng)
         labels = model.answers(Evidence.of(rows))
         order = np.argsort(labels, kind="stable")
-        self.evidence, self.labels = Evidence.of(np.asfortranarray(rows[order])), labels[order]
+        self.rows, self.labels = np.asfortranarray(rows[order]), labels[order]
 
 
 class Explainer:
@@ -40,8 +40,11 @@ class Explainer:
 
     def __init__(self, model: Model, seed: int, clauses: list[Clause]) -> None:
         self.model, self.seed, self.clauses = model, seed, clauses
-        fresh = Probes(model, stream(seed, 1))
-        self._tally = Tally(clauses, fresh.evidence, fresh.labels, len(model.classes))
+
+    @cached_property
+    def _tally(self) -> Tally:
+        fresh = Probes(self.model, stream(self.seed, 1))
+        return Tally(self.clauses, Evidence.of(fresh.rows), fresh.labels, len(self.model.classes))
 
     @cached_property
     def probes(self) -> Probes:
@@ -118,7 +121,6 @@ class Refiner(Explainer):
         super().__init__(model, seed, [c for j, f in features for c in f.level_clauses(j)])
         self.precision, self.max_clauses = float(precision), int(max_clauses)
         self._columns = np.array([clause.column for clause in self.clauses], dtype=np.int64)
-        self._tables = self._search_tables()
         self._low, self._high = np.reshape([(c.low, c.high) for c in self.clauses], (-1, 2)).T
         trace = backtrack(model.network.weights, np.arange(len(model.classes)))
         self._paths = [
@@ -127,7 +129,8 @@ class Refiner(Explainer):
         ]
         self._neurons = [self._neuron(clause) for clause in self.clauses]
 
-    def _search_tables(self) -> Tables:
+    @cached_property
+    def _tables(self) -> Tables:
         cuts = {(0, -np.inf): 0, (0, np.inf): 1}  # open ends are the same for every feature
 
         def cut(column: int, end: float) -> int:
@@ -135,7 +138,7 @@ class Refiner(Explainer):
 
         clauses = [(c.column, cut(c.column, c.low), cut(c.column, c.high)) for c in self.clauses]
         return Tables(
-            np.array([pack(self.probes.evidence.low[:, column] < end) for column, end in cuts]),
+            np.array([pack(self.probes.rows[:, column] < end) for column, end in cuts]),
             np.array(clauses, dtype=np.int64).reshape(-1, 3),
             pack(self.probes.labels == np.arange(len(self.model.classes))[:, None]),
         )

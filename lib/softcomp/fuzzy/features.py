@@ -151,9 +151,16 @@ class Categorical:
 
     def __init__(self, name: str, categories: tuple[str, ...], values: np.ndarray) -> None:
         self.name, self.neurons = name, categories
-        # Distances in rank are capped at 1, so all categories are equally far apart.
-        self.knots = self.ranks = np.arange(len(categories), dtype=float)
         self.sample = _order_statistics(values)
+
+    @property
+    def knots(self) -> np.ndarray:
+        return np.arange(len(self.neurons), dtype=float)
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """The values themselves: distances are capped at 1, so all categories are equally far."""
+        return self.knots
 
     def bounds(self, phrase: Phrase) -> tuple[float, float]:
         """A blank fits every category."""

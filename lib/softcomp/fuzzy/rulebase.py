@@ -66,7 +66,7 @@ def merge_rules(explainer: Explainer, max_rules: int, n_jobs: int | None) -> Rul
     rules = list({(rule.clauses, rule.label): rule for rule in local if rule.clauses}.values())
     if not rules:
         raise ValueError("No training row has a rule, so there is nothing to merge.")
-    misses = _misses(rules, probes.evidence)
+    misses = _misses(rules, Evidence.of(probes.rows))
     agrees = model.positions(rule.label for rule in rules)[:, None] == probes.labels
     credits = agrees.astype(np.int8) + (agrees & (misses == 0))
     least = np.full(len(probes.labels), np.inf, dtype=np.float32)

@@ -86,6 +86,14 @@ def new_bank(settings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.ndarray(1, _RECORD, rows), rows
 
 
+def restored(stored: np.ndarray) -> np.ndarray:
+    """A bank that was pickled, in this engine's type, which changes with the engine's source."""
+    bank = np.zeros(1, _RECORD)
+    for name in ROW.keys() & set(stored.dtype.names or ()):
+        bank[name] = stored[name]
+    return bank
+
+
 @stage
 def clip(value: float, low: float, high: float) -> float:
     """Like `np.clip`, it lets NaN through, so that a limit cannot hide a divergence."""
