@@ -66,16 +66,35 @@ def one_lstm(
     return float(errors[:, 0].abs().mean() * spread[0])
 
 
+def as_tensor(burns: pd.DataFrame) -> torch.Tensor:
+    values = torch.tensor(burns[["rate", "wind"]].to_numpy(np.float32))
+    return values.view(burns["burn"].nunique(), -1, 2)
+
+
 def looped(
     burns: pd.DataFrame, steps: int = STEPS, window: int = 6, batch_size: int = 16
 ) -> list[float]:
     fold_of = torch.tensor(fire.burn_folds(burns).to_numpy())
-    values = torch.tensor(burns[["rate", "wind"]].to_numpy(np.float32)).view(len(fold_of), -1, 2)
+    values = as_tensor(burns)
     fit = partial(delayed(one_lstm), steps=steps, window=window, batch_size=batch_size)
     return on_two_cores(
         fit(values[fold_of != fold], values[fold_of == fold], setting, seed)
         for setting, fold, seed in product(SETTINGS, range(1, 6), range(3))
     )
+
+
+def lone_fit(burns: pd.DataFrame) -> None:
+    """One model on one core, where stacking has nothing to share."""
+    is_training = burns["burn"] <= 10
+    parts = [burns[is_training], burns[~is_training]]
+    model = fire.SpreadForecaster.paper(max_steps=STEPS, patience=None, random_state=0)
+    tensors = [as_tensor(part) for part in parts]
+    sizes = (STEPS, model.window, model.batch_size)
+    print(f"\nOne fit of {STEPS} steps, window 6, batch 16")
+    ours = report("  FNU", lambda: [-model.fit(parts[0]).score(parts[1])], repeats=3)
+    setting = model.get_params()
+    peer = report("  torch.nn.LSTM", lambda: [one_lstm(*tensors, setting, 0, *sizes)], repeats=3)
+    print(f"  faster by {peer / ours:.1f}x")
 
 
 def report(name: str, work: Callable[[], Iterable[float]], repeats: int = 1) -> float:
@@ -116,6 +135,8 @@ def main() -> None:
     plain = report("  stacked plain LSTM", partial(stacked, burns, cell="lstm", **larger))
     peer = report("  loop over torch.nn.LSTM", partial(looped, burns, **larger))
     print(f"  faster by {peer / base:.1f}x (FNU) and {peer / plain:.1f}x (plain LSTM)")
+
+    lone_fit(burns)
 
 
 if __name__ == "__main__":
