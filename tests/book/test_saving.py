@@ -40,6 +40,15 @@ def test_the_stamp_is_drawn_below_the_figure(stage):
     assert pixels[3 * 160 + 4 :].min() < 128
 
 
+def test_a_legend_below_the_panels_stays_out_of_the_stamps_strip(stage):
+    folder, ax = stage().folder, curve()
+    ax.figure.legend(loc="outside lower left")
+    book.figure(ax, "curve", "A curve.", data="simulated")
+    left = np.asarray(Image.open(folder / "11_curve.png").convert("L"))[:, :200]
+    assert left[3 * 160 - 40 : 3 * 160].min() < 128
+    assert left[3 * 160 :].min() == 255
+
+
 def test_names_and_kinds_of_data_are_checked(stage):
     stage()
     book.figure(curve(), "curve", "A curve.", data="real")

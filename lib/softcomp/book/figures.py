@@ -44,6 +44,7 @@ def figure(
     kinds, style, canvas = sources(data), record.style, figure_of(drawing)
     if style.width:
         canvas.set_size_inches(canvas.get_size_inches() * style.width / canvas.get_figwidth())
+    _pin_legends(canvas)
     frame = _stamp(canvas, stamp(kinds))
     png = render(canvas, "png", SLIDE_DPI, frame)
     if record.stage:
@@ -78,6 +79,16 @@ def show_picture(png: bytes, canvas: Figure) -> None:
     Image.open(io.BytesIO(png)).convert("RGB").quantize(method=method).save(buffer, "png")
     size = {"width": round(canvas.get_figwidth() * SCREEN_DPI)}
     show("figure", {"image/png": base64.b64encode(buffer.getvalue()).decode()}, {"image/png": size})
+
+
+def _pin_legends(canvas: Figure) -> None:
+    """A figure's legend follows the saved frame, and would slide down into the stamp's strip."""
+    if canvas.legends:
+        canvas.draw_without_rendering()  # the layout makes no room for a legend that is pinned
+        canvas.set_layout_engine("none")
+        for legend in canvas.legends:
+            anchor = legend.get_bbox_to_anchor().transformed(canvas.transFigure.inverted())
+            legend.set_bbox_to_anchor(anchor.frozen(), canvas.transFigure)
 
 
 def _stamp(canvas: Figure, text: str) -> Bbox:
