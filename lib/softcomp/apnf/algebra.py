@@ -1,5 +1,7 @@
 """The catastrophe function and the Lyapunov argument, as plain functions of arrays."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -73,7 +75,8 @@ def rate_bound(du_dw2: ArrayLike, sensitivity: ArrayLike) -> np.ndarray:
 
 def theorem_bound(du_dw2: ArrayLike, sensitivity: ArrayLike) -> float:
     """eta < 2 / (A B), with A = sup |du/dW|^2, B = sup (dy/du)^2 (equation 30, lesson 21)."""
-    return float(rate_bound(np.max(du_dw2), np.max(np.abs(sensitivity))))
+    # Not through asarray, so that a column's missing values are skipped.
+    return float(rate_bound(np.max(cast(np.ndarray, du_dw2)), np.max(np.abs(sensitivity))))
 
 
 def lag_limit(pole: ArrayLike) -> np.ndarray:

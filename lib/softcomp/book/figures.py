@@ -43,7 +43,7 @@ def figure(
     """
     kinds, style, canvas = sources(data), record.style, figure_of(drawing)
     if style.width:
-        canvas.set_size_inches(canvas.get_size_inches() * style.width / canvas.get_figwidth())
+        canvas.set_size_inches(*canvas.get_size_inches() * style.width / canvas.get_figwidth())
     _pin_legends(canvas)
     frame = _stamp(canvas, stamp(kinds))
     png = render(canvas, "png", SLIDE_DPI, frame)

@@ -154,7 +154,8 @@ class Evaluator:
     def _chunk_size(self, n_subsets: int, n_jobs: int) -> int:
         """Subsets that are grown together share work, but each core needs a few tasks."""
         n_chunks = math.ceil(4 * n_jobs / len(self.folds)) if n_jobs > 1 else 1
-        each = len(self.y) * (self.forest.n_trees + self.labels.max())  # classes, for the votes
+        n_classes = int(self.labels.max()) + 1  # the votes grow with these
+        each = len(self.y) * (self.forest.n_trees + n_classes)
         return max(1, min(math.ceil(n_subsets / n_chunks), TASK_SIZE // each))
 
 

@@ -151,7 +151,7 @@ class Forecaster(BaseEstimator, ABC):
             e, x = error[seen, *at], term[seen, *at]
             rank = int((len(e) + 1) * (1 - level) / 2 + 1e-9)
             if rank < 1:
-                raise _too_few(len(e), leads[at[0]], level)
+                raise _too_few(len(e), int(leads[at[0]]), level)
             weights[at] = nnls(x, np.abs(e))[0]
             weights[at][0] += 0.05 * np.abs(e).mean() + 1e-300  # no interval shrinks to nothing
             quantiles[at] = np.sort(e / (x @ weights[at]))[[rank - 1, -rank]]

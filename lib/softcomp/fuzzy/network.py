@@ -80,7 +80,7 @@ def train(
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         now.flat[:], slope.flat[:] = point, 2 * decay.flat * point
-        penalty = point @ slope.flat / 2
+        penalty = float(point @ slope.flat) / 2
         error = sum(backpropagate(now, slope, *block, competitive, offset) for block in blocks)
         return error + penalty, slope.flat.copy()
 
